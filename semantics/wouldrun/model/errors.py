@@ -1,0 +1,68 @@
+"""What can be wrong with the input."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from wouldrun.model.source import Position
+
+
+class Fault(Struct, frozen=True):
+    """A flaw in a job definition. A blocking one leaves the job with no behaviour to evaluate."""
+
+    check: str
+    position: Position
+    task_key: str | None
+    message: str
+    fix: str
+    blocking: bool = False
+    rule: str | None = None
+
+
+class Error(Exception):
+    """Bad input. The message names the cause and, where there is one, the file and line."""
+
+    def __init__(self, message: str, position: Position | None = None) -> None:
+        super().__init__(f"{position}: {message}" if position else message)
+        self.message = message
+        self.position = position
+
+
+class ReadError(Error):
+    """A source is missing, cannot be parsed, or does not hold what was asked for."""
+
+
+class InvalidJobError(Error):
+    """A job cannot be evaluated. The message lists all of its faults."""
+
+
+class ScenarioError(Error):
+    """A scenario, a fact or an argument does not fit the job."""
+
+
+class LimitError(Error):
+    """The input is past one of wouldrun's own limits."""
+
+
+def refusal(job: str, position: Position, faults: Sequence[Fault]) -> InvalidJobError:
+    lines = "".join(f"\n  {fault.position}: {fault.message}. {fault.fix}" for fault in faults)
+    return InvalidJobError(f"job '{job}' cannot be evaluated:{lines}", Position(position.file))
+
+
+def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
+    from difflib import get_close_matches
+
+    by_folded = {other.casefold(): other for other in sorted(names)}
+    matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest name, or else the names to choose from."""
+    names = list(names)
+    if near := nearest(name, names):
+        return f"Did you mean '{near}'?"
+    if not names:
+        return "There are none."
+    more = f" and {len(names) - 12} more" if len(names) > 12 else ""
+    return f"Choose from: {', '.join(names[:12])}{more}."

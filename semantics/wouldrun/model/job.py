@@ -1,0 +1,154 @@
+"""A job as it is defined."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model.errors import Fault
+from wouldrun.model.source import Map, Position, Text, key_position, position_of
+from wouldrun.model.status import Operator, RuleSet, RunIf
+
+# A bundle substitution. One that is still there after reading stands for an unknown value.
+SUBSTITUTION = re.compile(r"\$\{([A-Za-z][\w-]*(?:\.[\w-]+|\[[0-9]{1,9}\])*)\}")
+
+
+class Note(Struct, frozen=True):
+    """Something that qualifies an answer. `rule` is an id that `wouldrun explain` knows."""
+
+    rule: str
+    message: str
+
+
+class Facts(Struct, frozen=True):
+    """What a user knows about a task that its definition cannot say."""
+
+    duration_ms: int | None = None
+    max_duration_ms: int | None = None
+    reads: tuple[str, ...] | None = None
+    writes: tuple[str, ...] | None = None
+    idempotent: bool | None = None
+    iteration_count: int | None = None
+    may_fail: bool = False
+    position: Position | None = None
+
+
+class Alerts(Struct, frozen=True):
+    recipients: Mapping[str, tuple[str, ...]] = {}  # by event
+    mute_skipped: bool = False
+    mute_canceled: bool = False
+    last_attempt_only: bool = False
+    duration_warning_ms: int | None = None
+
+
+class Dependency(Struct, frozen=True):
+    task_key: str
+    outcome: str | None
+    written: Text
+
+    @property
+    def position(self) -> Position:
+        return position_of(self.written)
+
+
+class Condition(Struct, frozen=True):
+    left: str
+    op: Operator
+    right: str
+
+
+class ForEach(Struct, frozen=True):
+    inputs: str
+    concurrency: int
+    task: "Task"
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    key: str
+    settings: Map  # as written, for positions and for the fields that only checks read
+    kind: str | None = None  # the type key, such as `notebook_task`; a sketch may have none
+    depends_on: tuple[Dependency, ...] = ()
+    run_if: RunIf = RunIf.ALL_SUCCESS
+    disabled: bool = False
+    max_retries: int = 0
+    retry_interval_ms: int = 0
+    retry_on_timeout: bool = False
+    timeout_ms: int = 0
+    names_compute: bool = False
+    disable_auto_optimization: bool = False
+    condition: Condition | None = None
+    for_each: ForEach | None = None
+    child: str | None = None  # the key of the job that a Run Job task starts, if the source has it
+    parameters: Mapping[str, str] | tuple[str, ...] | None = None
+    templates: tuple[Text, ...] = ()  # every text with `{{` in it, the nested task's aside
+    alerts: Alerts = Alerts()
+    facts: Facts = Facts()
+
+    @property
+    def body(self) -> "Task":
+        """The task that does the work: a loop's nested task, or else this one."""
+        return self.for_each.task if self.for_each else self
+
+    def position(self, field: str = "task_key") -> Position:
+        return key_position(self.settings, field if field in self.settings else "task_key")
+
+    def __repr__(self) -> str:
+        return f"<Task {self.key}>"
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    """A job from `wouldrun.load`. Its `key`, `name` and `task_keys` are public."""
+
+    key: str
+    name: str
+    settings: Map
+    tasks: tuple[Task, ...] = ()
+    parameters: Mapping[str, str] = {}
+    timeout_ms: int = 0
+    max_concurrent_runs: int | None = 1  # None: a variable with no value
+    queue_enabled: bool | None = True
+    alerts: Alerts = Alerts()
+    faults: tuple[Fault, ...] = ()  # those met while reading; `rules.validity` finds the rest
+    notes: tuple[Note, ...] = ()
+    children: Mapping[str, "Job"] = {}  # every job that Run Job tasks reach from here, by key
+    rules: RuleSet = RuleSet.DOCUMENTED
+    arguments: tuple[str, ...] | None = None  # what names this job on a command line
+
+    @property
+    def task_keys(self) -> list[str]:
+        return [task.key for task in self.tasks]
+
+    def all_tasks(self) -> Iterator[Task]:
+        """The tasks, each loop followed by its nested task."""
+        for task in self.tasks:
+            yield task
+            if task.for_each:
+                yield task.for_each.task
+
+    def map_tasks(self, change: Callable[[Task], Task]) -> "Job":
+        """The job with `change` made to each task, nested ones included."""
+
+        def changed(task: Task) -> Task:
+            if task.for_each:
+                task = replace(task, for_each=replace(task.for_each, task=change(task.for_each.task)))
+            return change(task)
+
+        return replace(self, tasks=tuple(map(changed, self.tasks)))
+
+    def position(self, field: str = "name") -> Position:
+        return key_position(self.settings, field)
+
+    def __repr__(self) -> str:
+        return f"<Job {self.key}>"
+
+
+class Source(Struct, frozen=True, kw_only=True):
+    """Everything that one file or bundle defines, for one target."""
+
+    file: str
+    jobs: Mapping[str, Job]
+    target: str | None = None
+    chosen: bool = True  # False for a target that is read only to compare with
+    resources: Map | None = None  # a bundle's, for the checks on pipelines and warehouses
+    texts: Mapping[str, str] = {}  # by file name

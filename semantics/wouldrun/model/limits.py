@@ -1,0 +1,9 @@
+"""wouldrun's own limits, which keep it quick on any input. The platform's limits are in `rules`."""
+
+FILE_BYTES = 64 * 1024 * 1024
+NESTING = 200
+NODES = 5_000_000
+TASKS = 20_000
+ITERATIONS = 100_000
+CHILD_TASK_RUNS = 200_000
+RUN_JOB_DEPTH = 20

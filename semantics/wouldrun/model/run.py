@@ -1,0 +1,113 @@
+"""What a run did. Times count from the start of the top-level run, or of the repair."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from wouldrun.model.durations import seconds
+from wouldrun.model.job import Note
+from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
+
+
+class Attempt(Struct, frozen=True):
+    """One attempt, or `count` like ones in a row. None stands for "without end"."""
+
+    status: TaskStatus
+    start_ms: int
+    end_ms: int | None
+    count: int | None = 1
+
+
+class TaskRun(Struct, frozen=True, kw_only=True):
+    """One task's part in a run, or one iteration of a loop."""
+
+    task_key: str
+    status: TaskStatus
+    rule: str
+    reason: str
+    attempts: int | None = 0
+    start_ms: int | None = None
+    end_ms: int | None = None
+    worst_case_ms: int | None = None
+    branch: str | None = None
+    parameters: dict[str, str] | list[str] = {}
+    history: tuple[Attempt, ...] = ()
+    input: str | None = None
+    iterations: "list[TaskRun] | None" = None
+    child: "Run | None" = None
+
+    @property
+    def retries(self) -> int | None:
+        return None if self.attempts is None else max(self.attempts - 1, 0)
+
+    @property
+    def start_seconds(self) -> float | None:
+        return seconds(self.start_ms)
+
+    @property
+    def end_seconds(self) -> float | None:
+        return seconds(self.end_ms)
+
+    @property
+    def worst_case_seconds(self) -> float | None:
+        return seconds(self.worst_case_ms)
+
+
+class Notification(Struct, frozen=True):
+    event: str
+    task_key: str | None
+    at_ms: int
+    recipients: list[str]
+    count: int | None = 1  # more than 1 for a long row of like attempts
+
+    @property
+    def at_seconds(self) -> float:
+        return seconds(self.at_ms)
+
+
+class TriggeredRun(Struct, frozen=True):
+    at_ms: int
+    start_ms: int | None
+    end_ms: int | None
+    status: RunStatus
+
+    @property
+    def at_seconds(self) -> float:
+        return seconds(self.at_ms)
+
+    @property
+    def start_seconds(self) -> float | None:
+        return seconds(self.start_ms)
+
+    @property
+    def end_seconds(self) -> float | None:
+        return seconds(self.end_ms)
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    job: str
+    rules: RuleSet
+    status: RunStatus
+    rule: str
+    reason: str
+    tasks: Mapping[str, TaskRun]
+    duration_ms: int | None
+    worst_case_ms: int | None = None
+    repair_set: list[str] = []
+    notifications: list[Notification] = []
+    unreported_failures: list[str] = []
+    notes: list[Note] = []
+    rerun: list[str] | None = None  # the tasks that a repair selected
+    repairs: "list[Run]" = []
+    triggered_runs: list[TriggeredRun] = []
+
+    @property
+    def duration_seconds(self) -> float | None:
+        return seconds(self.duration_ms)
+
+    @property
+    def worst_case_seconds(self) -> float | None:
+        return seconds(self.worst_case_ms)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.job}: {self.status}>"

@@ -1,0 +1,101 @@
+"""What is scripted to happen in a run."""
+
+import re
+from collections.abc import Mapping
+from typing import TypeVar
+
+from msgspec import Struct
+
+from wouldrun.model.errors import ScenarioError
+from wouldrun.model.job import Job
+from wouldrun.model.source import Position
+from wouldrun.model.status import Outcome
+from wouldrun.model.values import Value
+
+_Key = TypeVar("_Key", str, int)
+_STEP = re.compile(r"(.+?)(?:\[([0-9]{1,9})\])?", re.DOTALL)
+
+
+class Script(Struct, frozen=True, kw_only=True):
+    """One task's part. `results` and `durations` go by attempt, and their last entries repeat."""
+
+    results: tuple[Outcome, ...] = ()
+    durations: tuple[int, ...] = ()
+    values: Mapping[str, Value] = {}
+    unset: frozenset[str] = frozenset()
+    branch: bool | None = None
+    iteration_count: int | None = None
+    iterations: Mapping[int, "Script"] = {}
+    tasks: Mapping[str, "Script"] = {}
+    position: Position | None = None
+
+    @property
+    def disabled(self) -> bool:
+        return Outcome.DISABLED in self.results
+
+
+UNSCRIPTED = Script()
+
+
+class Repair(Struct, frozen=True, kw_only=True):
+    rerun_tasks: tuple[str, ...] | None = None  # None: every unsuccessful task
+    rerun_dependent_tasks: bool = False
+    parameters: Mapping[str, str] = {}
+    outcomes: Mapping[str, Script] = {}
+    job: Job | None = None  # the definition from this repair on, if it changed
+    position: Position | None = None
+
+
+class Scenario(Struct, frozen=True, kw_only=True):
+    outcomes: Mapping[str, Script] = {}
+    parameters: Mapping[str, str] = {}
+    only: tuple[str, ...] = ()
+    cancel_run_at_ms: int | None = None
+    job_timeout: bool = True
+    trigger_at_ms: tuple[int, ...] = ()
+    repairs: tuple[Repair, ...] = ()
+    position: Position | None = None
+
+
+def split_path(path: str) -> list[tuple[str, int | None]]:
+    """`regions[1]/load` as [("regions", 1), ("load", None)]."""
+    steps = [_STEP.fullmatch(step) for step in path.split("/")]
+    if not all(steps):
+        return [(path, None)]
+    return [(step[1], None if step[2] is None else int(step[2])) for step in steps if step]
+
+
+def overlay(base: Script, top: Script, *, clash: str | None = None) -> Script:
+    """`top` laid over `base`. With `clash`, the task's path, the two may not say the same thing."""
+    if clash is not None:
+        for what, both in (
+            ("results", base.results and top.results),
+            ("durations", base.durations and top.durations),
+            ("branches", base.branch is not None and top.branch is not None),
+            ("settings of one value", {*base.values, *base.unset} & {*top.values, *top.unset}),
+        ):
+            if both:
+                raise ScenarioError(f"'{clash}' is given two {what}. Keep one.", top.position)
+    return Script(
+        results=top.results or base.results,
+        durations=top.durations or base.durations,
+        values={key: value for key, value in base.values.items() if key not in top.unset} | dict(top.values),
+        unset=base.unset.difference(top.values) | top.unset,
+        branch=base.branch if top.branch is None else top.branch,
+        iteration_count=base.iteration_count if top.iteration_count is None else top.iteration_count,
+        iterations=overlay_all(base.iterations, top.iterations, clash=clash),
+        tasks=overlay_all(base.tasks, top.tasks, clash=clash),
+        position=top.position or base.position,
+    )
+
+
+def overlay_all(
+    base: Mapping[_Key, Script], top: Mapping[_Key, Script], *, clash: str | None = None
+) -> dict[_Key, Script]:
+    merged = dict(base)
+    for key, script in top.items():
+        path = f"{clash}[{key}]" if isinstance(key, int) else f"{clash}/{key}".lstrip("/")
+        merged[key] = (
+            overlay(base[key], script, clash=None if clash is None else path) if key in base else script
+        )
+    return merged

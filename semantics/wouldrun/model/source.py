@@ -1,0 +1,86 @@
+"""Parsed documents in which every value knows where it was written."""
+
+from collections.abc import Iterator
+from typing import TypeAlias, TypeVar
+
+from msgspec import Struct
+
+
+class Position(Struct, frozen=True, order=True):
+    """A place in a file, counted from 1. Line 0 stands for the file as a whole."""
+
+    file: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+
+
+# A document may hold millions of values, so line, column and quoting share one integer: the mark.
+LINE_SHIFT = 28
+UNQUOTED = 1
+
+
+class Text(str):
+    """A scalar as it was typed, so that `12.0` and `010` keep their spelling."""
+
+    __slots__ = ("file", "mark")
+    file: str
+    mark: int
+
+    @property
+    def unquoted(self) -> bool:
+        return bool(self.mark & UNQUOTED)
+
+
+class Map(dict[str, "Node"]):
+    __slots__ = ("file", "mark")
+    file: str
+    mark: int
+
+
+class Seq(list["Node"]):
+    __slots__ = ("file", "mark")
+    file: str
+    mark: int
+
+
+Node: TypeAlias = Text | Map | Seq | None
+Placed = TypeVar("Placed", Text, Map, Seq)
+
+
+def place(node: Placed, file: str, mark: int = 0) -> Placed:
+    node.file = file
+    node.mark = mark
+    return node
+
+
+def position_of(node: Text | Map | Seq) -> Position:
+    return Position(node.file, node.mark >> LINE_SHIFT, (node.mark & ((1 << LINE_SHIFT) - 1)) >> 1)
+
+
+def key_position(parent: Map, key: str) -> Position:
+    """Where `key` is written, or where its parent starts if it is absent."""
+    return position_of(next((name for name in parent if name == key and isinstance(name, Text)), parent))
+
+
+def dig(node: Node, *keys: str) -> Node:
+    for key in keys:
+        node = node.get(key) if isinstance(node, Map) else None
+    return node
+
+
+def maps_in(node: Node) -> list[Map]:
+    return [item for item in node if isinstance(item, Map)] if isinstance(node, Seq) else []
+
+
+def texts_in(node: Node) -> Iterator[Text]:
+    """Every scalar value below `node`, in the order written."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Text):
+            yield node
+        elif node:
+            pending.extend(reversed(node.values() if isinstance(node, Map) else node))

@@ -1,0 +1,74 @@
+"""The platform's vocabulary, in the API's spelling."""
+
+from enum import StrEnum
+
+
+class TaskStatus(StrEnum):
+    SUCCESS = "SUCCESS"
+    FAILED = "FAILED"
+    TIMEDOUT = "TIMEDOUT"
+    CANCELED = "CANCELED"
+    EXCLUDED = "EXCLUDED"
+    UPSTREAM_FAILED = "UPSTREAM_FAILED"
+    UPSTREAM_CANCELED = "UPSTREAM_CANCELED"
+    DISABLED = "DISABLED"
+    RUNNING = "RUNNING"
+    BLOCKED = "BLOCKED"
+
+
+class RunStatus(StrEnum):
+    SUCCESS = "SUCCESS"
+    SUCCESS_WITH_FAILURES = "SUCCESS_WITH_FAILURES"
+    FAILED = "FAILED"
+    TIMEDOUT = "TIMEDOUT"
+    CANCELED = "CANCELED"
+    SKIPPED = "SKIPPED"
+    RUNNING = "RUNNING"
+
+
+class RunIf(StrEnum):
+    ALL_SUCCESS = "ALL_SUCCESS"
+    AT_LEAST_ONE_SUCCESS = "AT_LEAST_ONE_SUCCESS"
+    NONE_FAILED = "NONE_FAILED"
+    ALL_DONE = "ALL_DONE"
+    AT_LEAST_ONE_FAILED = "AT_LEAST_ONE_FAILED"
+    ALL_FAILED = "ALL_FAILED"
+
+    @property
+    def label(self) -> str:
+        """The condition's name in the Jobs UI."""
+        return self.replace("SUCCESS", "SUCCEEDED").replace("_", " ").capitalize()
+
+
+class Operator(StrEnum):
+    EQUAL_TO = "EQUAL_TO"
+    NOT_EQUAL = "NOT_EQUAL"
+    GREATER_THAN = "GREATER_THAN"
+    GREATER_THAN_OR_EQUAL = "GREATER_THAN_OR_EQUAL"
+    LESS_THAN = "LESS_THAN"
+    LESS_THAN_OR_EQUAL = "LESS_THAN_OR_EQUAL"
+
+
+class RuleSet(StrEnum):
+    DOCUMENTED = "documented"
+    OBSERVED = "observed"
+
+    @property
+    def other(self) -> "RuleSet":
+        return RuleSet.OBSERVED if self is RuleSet.DOCUMENTED else RuleSet.DOCUMENTED
+
+
+class Outcome(StrEnum):
+    """What a script makes an attempt do."""
+
+    SUCCESS = "success"
+    FAILURE = "failure"
+    TIMEOUT = "timeout"
+    CANCELED = "canceled"
+    DISABLED = "disabled"
+
+
+FAILURES = frozenset({TaskStatus.FAILED, TaskStatus.TIMEDOUT})
+STARTED = FAILURES | {TaskStatus.SUCCESS, TaskStatus.CANCELED, TaskStatus.RUNNING}
+NOT_STARTED = frozenset(TaskStatus) - STARTED
+HANDLERS = frozenset({RunIf.AT_LEAST_ONE_FAILED, RunIf.ALL_FAILED})

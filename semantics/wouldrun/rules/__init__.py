@@ -1,0 +1,1 @@
+"""The platform's decisions, each written once as a pure function."""

@@ -1,0 +1,105 @@
+"""The shape of a job's dependencies. No walk here recurses."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from heapq import heappop, heappush
+
+from wouldrun.model.job import Job, Task
+
+
+class Graph:
+    """Edges to unknown tasks are left out, and `order` lacks the tasks on or below a cycle."""
+
+    def __init__(self, job: Job) -> None:
+        self.tasks: dict[str, Task] = {task.key: task for task in job.tasks}
+        self.parents: dict[str, list[str]] = {}
+        self.dependents: dict[str, list[str]] = {key: [] for key in self.tasks}
+        for key, task in self.tasks.items():
+            self.parents[key] = list(
+                {edge.task_key: None for edge in task.depends_on if edge.task_key in self.tasks}
+            )
+            for parent in self.parents[key]:
+                self.dependents[parent].append(key)
+        self.loop_of = {task.for_each.task.key: task.key for task in job.tasks if task.for_each}
+        self.callers = [task for task in job.tasks if task.body.child]
+        self.index = {key: index for index, key in enumerate(self.tasks)}
+        self.order = self._ordered()
+
+    def _ordered(self) -> list[Task]:
+        """Dependencies first, and otherwise as close to the definition's order as can be."""
+        tasks = list(self.tasks.values())
+        waiting = {key: len(parents) for key, parents in self.parents.items()}
+        ready = [self.index[key] for key, count in waiting.items() if not count]
+        order = []
+        while ready:
+            task = tasks[heappop(ready)]
+            order.append(task)
+            for dependent in self.dependents[task.key]:
+                waiting[dependent] -= 1
+                if not waiting[dependent]:
+                    heappush(ready, self.index[dependent])
+        return order
+
+    @cached_property
+    def _ancestor_bits(self) -> dict[str, int]:
+        bits: dict[str, int] = {}
+        for task in self.order:
+            above = 0
+            for parent in self.parents[task.key]:
+                above |= bits[parent] | 1 << self.index[parent]
+            bits[task.key] = above
+        return bits
+
+    def is_upstream(self, key: str, of: str) -> bool:
+        if key not in self.index:
+            return False
+        return key in self.parents[of] or bool(self._ancestor_bits.get(of, 0) >> self.index[key] & 1)
+
+    def unordered(self, one: str, other: str) -> bool:
+        return one != other and not self.is_upstream(one, other) and not self.is_upstream(other, one)
+
+    def ancestors(self, keys: Iterable[str]) -> set[str]:
+        return reachable(keys, self.parents)
+
+    def descendants(self, keys: Iterable[str]) -> set[str]:
+        return reachable(keys, self.dependents)
+
+    def in_definition_order(self, keys: Iterable[str]) -> list[str]:
+        return sorted(keys, key=self.index.__getitem__)
+
+
+def reachable(keys: Iterable[str], edges: Mapping[str, Sequence[str]]) -> set[str]:
+    """What lies one or more edges from `keys`."""
+    found: set[str] = set()
+    pending = list(keys)
+    while pending:
+        for key in edges.get(pending.pop(), ()):
+            if key not in found:
+                found.add(key)
+                pending.append(key)
+    return found
+
+
+def cycles(edges: Mapping[str, Sequence[str]]) -> list[list[str]]:
+    """Cycles that share no node, each listed along `edges` from its earliest node."""
+    rank = {key: index for index, key in enumerate(edges)}
+    found: list[list[str]] = []
+    finished: set[str] = set()
+    for start in edges:
+        path = {} if start in finished else {start: iter(edges[start])}
+        while path:
+            key = next(reversed(path))
+            step = next((other for other in path[key] if other in edges and other not in finished), None)
+            if step is None:
+                finished.add(path.popitem()[0])
+            elif step not in path:
+                path[step] = iter(edges[step])
+            else:
+                cycle: list[str] = []
+                while step in path:
+                    cycle.append(path.popitem()[0])
+                cycle.reverse()
+                finished.update(cycle)
+                first = cycle.index(min(cycle, key=rank.__getitem__))
+                found.append(cycle[first:] + cycle[:first])
+    return found

@@ -1,0 +1,57 @@
+"""Which parameters a job has, and which a task receives (PARAM-1, PARAM-2)."""
+
+from collections.abc import Mapping
+
+from wouldrun.model.job import Job, Task
+from wouldrun.model.source import Text, dig
+from wouldrun.rules.references import Lookup, Reference, Resolved, resolve
+
+TASK_VALUE_BYTES = 48 * 1024
+
+
+def job_parameters(job: Job, overrides: Mapping[str, Resolved]) -> dict[str, Resolved]:
+    def job_name(reference: Reference) -> Resolved | None:
+        return resolve(job.name, lambda _: None) if reference.path == ("job", "name") else None
+
+    return {name: resolve(default, job_name) for name, default in job.parameters.items()} | dict(overrides)
+
+
+def given(values: Mapping[str, str]) -> dict[str, Resolved]:
+    """Parameters as a user passes them, which may themselves hold references."""
+    return {name: resolve(value, lambda _: None) for name, value in values.items()}
+
+
+def takes_job_parameters(task: Task) -> bool:
+    """Whether job parameters are pushed down to the task, as they are to those with key-value parameters."""
+    if task.kind == "python_wheel_task":
+        return isinstance(task.parameters, Mapping)
+    if task.kind == "sql_task":
+        return any(dig(task.settings, "sql_task", kind) is not None for kind in ("query", "file"))
+    return task.kind in ("notebook_task", "run_job_task")
+
+
+def keyed_parameters(task: Task, pushed: Mapping[str, Resolved], lookup: Lookup) -> dict[str, Resolved]:
+    own = task.parameters if isinstance(task.parameters, Mapping) else {}
+    received = {name: resolve(value, lookup) for name, value in own.items()}
+    return received | dict(pushed) if takes_job_parameters(task) else received
+
+
+def fixed_lookup(job: Job, task: Task, parameters: Mapping[str, Resolved]) -> Lookup:
+    """The references that are settled before the run starts."""
+
+    def lookup(reference: Reference) -> Resolved | None:
+        if reference.parameter is not None:
+            return parameters.get(reference.parameter)
+        text: object = None
+        match reference.path:
+            case ("job", "name"):
+                text = job.name
+            case ("task", "name"):
+                text = task.key
+            case ("task", "notebook_path"):
+                path = dig(task.settings, "notebook_task", "notebook_path")
+                # A bundle rewrites a relative path when it deploys.
+                text = path if isinstance(path, Text) and path.startswith("/") else None
+        return resolve(str(text), lambda _: None) if text is not None else None
+
+    return lookup

@@ -1,0 +1,142 @@
+"""Dynamic value references: their syntax, and which names exist (REF-1 to REF-4)."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from msgspec import Struct
+
+from wouldrun.model.job import SUBSTITUTION
+
+BRACES = re.compile(r"\{\{([^{}]*)\}\}")
+_NAME = r"(?:`[^`]+`|[\w-]+)"
+_PATH = re.compile(rf"{_NAME}(?:\.{_NAME})*")
+
+NAMESPACES = ("job", "task", "tasks", "workspace", "input", "backfill")
+DEPRECATED = {
+    "job_id": "job.id",
+    "run_id": "task.run_id",
+    "parent_run_id": "job.run_id",
+    "task_key": "task.name",
+    "start_date": "job.start_time.iso_date",
+    "start_time": "job.start_time.timestamp_ms",
+    "task_retry_count": "task.execution_count",
+}
+RESULT_STATES = (
+    *("success", "failed", "excluded", "canceled", "evicted", "timedout", "disabled"),
+    *("upstream_canceled", "upstream_evicted", "upstream_failed"),
+)
+_DATES = ("day", "month", "year", "is_weekday", "iso_weekday", "iso_date", "iso_datetime", "timestamp_ms")
+TIME_PARTS = (*_DATES, "hour", "minute", "second")
+TIMES = (("job", "start_time"), ("job", "trigger", "time"))
+# `*` stands for any one name.
+FORMS = (
+    *(f"job.{name}" for name in ("id", "name", "run_id", "repair_count", "parameters.*")),
+    *(f"{'.'.join(time)}.{part}" for time in TIMES for part in TIME_PARTS),
+    *(f"job.trigger.{name}" for name in ("type", "file_arrival.location", "model.updates")),
+    "job.trigger.table_update.updated_tables",
+    *(
+        f"job.trigger.table_update{table}.{name}"
+        for table in ("", ".*")
+        for name in ("version", "commit_timestamp.iso_datetime")
+    ),
+    *(f"task.{name}" for name in ("name", "run_id", "execution_count", "notebook_path")),
+    *(
+        f"tasks.*.{name}"
+        for name in ("run_id", "result_state", "error_code", "execution_count", "notebook_path")
+    ),
+    "tasks.*.values.*",
+    *(
+        f"tasks.*.output.{name}"
+        for name in ("rows", "first_row", "first_row.*", "alert_state", "catalog_name", "schema_name")
+    ),
+    *("workspace.id", "workspace.url", "input", "input.*"),
+    *(f"backfill.{part}" for part in _DATES),
+)
+
+
+class Reference(Struct, frozen=True):
+    path: tuple[str, ...]
+
+    @property
+    def task_key(self) -> str | None:
+        return self.path[1] if self.path[0] == "tasks" and len(self.path) > 2 else None
+
+    @property
+    def value_key(self) -> str | None:
+        """The name under which a script gives this task value, or this part of a task's output."""
+        if self.task_key is None or len(self.path) < 4:
+            return None
+        if self.path[2] == "output":
+            return ".".join(self.path[2:])
+        return self.path[3] if self.path[2] == "values" and len(self.path) == 4 else None
+
+    @property
+    def parameter(self) -> str | None:
+        return ".".join(self.path[2:]) if self.path[:2] == ("job", "parameters") and self.path[2:] else None
+
+    @property
+    def is_result_state(self) -> bool:
+        return self.task_key is not None and self.path[2:] == ("result_state",)
+
+    @property
+    def exists(self) -> bool:
+        return self.parameter is not None or self.path[0] == "input" or _exists(self.path)
+
+    def __str__(self) -> str:
+        return (
+            "{{" + ".".join(name if re.fullmatch(r"\w+", name) else f"`{name}`" for name in self.path) + "}}"
+        )
+
+
+@lru_cache(maxsize=4096)
+def _exists(path: tuple[str, ...]) -> bool:
+    forms = (form.split(".") for form in FORMS if form.count(".") == len(path) - 1)
+    return any(all(wanted in ("*", name) for wanted, name in zip(form, path, strict=True)) for form in forms)
+
+
+def parse_reference(inside: str) -> Reference | None:
+    """What stands between the braces. None if the platform leaves it as text."""
+    inside = inside.strip()
+    inside = DEPRECATED.get(inside, inside) if inside != "task_retry_count" else inside
+    if not _PATH.fullmatch(inside):
+        return None
+    path = tuple(name.strip("`") for name in re.findall(_NAME, inside))
+    return Reference(path) if path[0] in NAMESPACES or inside in DEPRECATED else None
+
+
+def references_in(text: str) -> list[Reference]:
+    return [found for inside in BRACES.findall(text) if (found := parse_reference(inside))]
+
+
+def sole_reference(text: str) -> Reference | None:
+    match = BRACES.fullmatch(text)
+    return parse_reference(match[1]) if match else None
+
+
+class Resolved(Struct, frozen=True):
+    """Text with what is known filled in. If not `known`, a reference or a variable is still in it."""
+
+    text: str
+    known: bool = True
+
+
+Lookup = Callable[[Reference], Resolved | None]
+
+
+def resolve(text: str, lookup: Lookup) -> Resolved:
+    if "{" not in text:
+        return Resolved(text)
+    known = not SUBSTITUTION.search(text)
+
+    def fill(match: re.Match[str]) -> str:
+        nonlocal known
+        reference = parse_reference(match[1])
+        if reference is None:
+            # `{{tasks.${var.x}.values.n}}` is unknown already; anything else stays literal.
+            return match[0]
+        value = lookup(reference)
+        known = known and value is not None and value.known
+        return match[0] if value is None else value.text
+
+    return Resolved(BRACES.sub(fill, text), known)
