@@ -1,0 +1,1 @@
+"""Files to model. Jobs come back unvalidated."""

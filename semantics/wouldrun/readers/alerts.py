@@ -1,0 +1,39 @@
+"""The notification settings of a job or a task."""
+
+from wouldrun.model.job import Alerts
+from wouldrun.model.source import Map, Text, dig
+from wouldrun.readers.fields import Fields, whole_number
+
+_SECTIONS = frozenset({"email_notifications", "webhook_notifications", "notification_settings", "health"})
+_NO_ALERTS = Alerts()
+
+
+def read_alerts(settings: Map, fields: Fields) -> Alerts:
+    if _SECTIONS.isdisjoint(settings):
+        return _NO_ALERTS
+    email = fields.mapping(settings, "email_notifications", needed=False)
+    webhooks = fields.mapping(settings, "webhook_notifications", needed=False)
+    options = fields.mapping(settings, "notification_settings", needed=False)
+    recipients: dict[str, tuple[str, ...]] = {}
+    for section in (email, webhooks):
+        for event, listed in (section or {}).items():
+            if event.startswith("on_"):
+                entries = [listed] if isinstance(listed, Text) else fields.items(section, event, needed=False)
+                names = [entry.get("id") if isinstance(entry, Map) else entry for entry in entries]
+                if found := tuple(str(name) for name in names if name and isinstance(name, Text)):
+                    recipients[str(event)] = recipients.get(event, ()) + found
+
+    def option(name: str) -> bool:
+        return any(fields.flag(section, name, needed=False) for section in (options, email))
+
+    health = fields.items(fields.mapping(settings, "health", needed=False), "rules", needed=False)
+    limits = [
+        whole_number(dig(rule, "value")) for rule in health if dig(rule, "metric") == "RUN_DURATION_SECONDS"
+    ]
+    return Alerts(
+        recipients,
+        mute_skipped=option("no_alert_for_skipped_runs"),
+        mute_canceled=option("no_alert_for_canceled_runs"),
+        last_attempt_only=option("alert_on_last_attempt"),
+        duration_warning_ms=min((limit * 1000 for limit in limits if limit is not None), default=None),
+    )

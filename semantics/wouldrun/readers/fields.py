@@ -1,0 +1,129 @@
+"""Typed access to the fields of a job. A bad field becomes a fault, and reading goes on."""
+
+import re
+from enum import StrEnum
+from typing import TypeVar
+
+from wouldrun.model.errors import Fault, suggestion
+from wouldrun.model.job import SUBSTITUTION
+from wouldrun.model.source import Map, Node, Seq, Text, position_of
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+_WHOLE_NUMBER = re.compile(r"\s*([-+]?[0-9][0-9_]{0,24})(?:\.0*)?\s*")
+_FLAGS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
+
+
+def whole_number(node: Node) -> int | None:
+    match = _WHOLE_NUMBER.fullmatch(node) if isinstance(node, Text) else None
+    return int(match[1].replace("_", "")) if match else None
+
+
+def flag(node: Node) -> bool | None:
+    return _FLAGS.get(node.lower()) if isinstance(node, Text) else None
+
+
+def is_unknown(node: Node) -> bool:
+    return isinstance(node, Text) and "${" in node and SUBSTITUTION.search(node) is not None
+
+
+def shown(node: Node) -> str:
+    if isinstance(node, Text):
+        return f"'{node[:80]}'"
+    return "empty" if node is None else "a list" if isinstance(node, Seq) else "a mapping"
+
+
+class Fields:
+    """`needed` marks a field without which there is no answer."""
+
+    def __init__(self) -> None:
+        self.faults: list[Fault] = []
+        self.task_key: str | None = None
+
+    def fault(self, node: Text | Map | Seq, message: str, fix: str, *, needed: bool = True) -> None:
+        self.faults.append(
+            Fault("invalid-value", position_of(node), self.task_key, message, fix, needed, "VALID-12")
+        )
+
+    def wrong(
+        self, node: Text | Map | Seq, name: str, shape: str, fix: str = "", *, needed: bool = True
+    ) -> None:
+        unknown = SUBSTITUTION.search(node) if isinstance(node, Text) else None
+        if not unknown:
+            self.fault(
+                node,
+                f"{name} must be {shape}, but is {shown(node)}",
+                fix or f"Make it {shape}.",
+                needed=needed,
+            )
+        elif needed:
+            path = unknown[1].replace("[", ".").split(".")
+            fix = (
+                f"Give it one with --var {path[1]}=VALUE."
+                if path[0] == "var" and path[1:]
+                else "Take it from a variable, and give that a value with --var."
+            )
+            message = f"{name} is {unknown[0]}, which has no value here"
+            self.faults.append(
+                Fault("unresolved-variable", position_of(node), self.task_key, message, fix, True)
+            )
+
+    def mapping(self, parent: Map | None, name: str, *, needed: bool = True) -> Map | None:
+        node = parent.get(name) if parent else None
+        if node is None or isinstance(node, Map):
+            return node
+        self.wrong(node, name, "a mapping", needed=needed)
+        return None
+
+    def items(self, parent: Map | None, name: str, *, needed: bool = True) -> list[Text | Map | Seq]:
+        node = parent.get(name) if parent else None
+        if isinstance(node, Seq):
+            return [item for item in node if item is not None]
+        if node is not None:
+            self.wrong(node, name, "a list", needed=needed)
+        return []
+
+    def key(self, parent: Map, name: str) -> Text | None:
+        node = parent.get(name)
+        if node is None or node == "":
+            self.fault(parent, f"{name} is missing", f"Add {name}.")
+        elif not isinstance(node, Text) or is_unknown(node):
+            self.wrong(node, name, "text")
+        else:
+            return node
+        return None
+
+    def integer(self, parent: Map, name: str, *, least: int = 0, needed: bool = True) -> int | None:
+        node = parent.get(name)
+        if node is None:
+            return None
+        number = whole_number(node)
+        if number is None:
+            self.wrong(node, name, "a whole number", needed=needed)
+        elif number < least:
+            self.fault(
+                node,
+                f"{name} is {number}, below its minimum of {least}",
+                f"Use {least} or more.",
+                needed=False,
+            )
+            return None
+        return number
+
+    def flag(self, parent: Map | None, name: str, *, needed: bool = True) -> bool | None:
+        node = parent.get(name) if parent else None
+        if node is None:
+            return None
+        value = flag(node)
+        if value is None:
+            self.wrong(node, name, "true or false", needed=needed)
+        return value
+
+    def choice(self, parent: Map, name: str, default: _Choice) -> _Choice:
+        node = parent.get(name)
+        if node is None:
+            return default
+        members = type(default).__members__
+        if isinstance(node, Text) and node in members:
+            return members[node]
+        self.wrong(node, name, f"one of the platform's {len(members)} values", suggestion(str(node), members))
+        return default

@@ -1,0 +1,140 @@
+"""Finds the jobs in a document, whichever of the known forms it has."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from wouldrun.model.errors import Fault, ReadError, suggestion
+from wouldrun.model.job import Job, Source
+from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of
+from wouldrun.readers.bundle import Bundle
+from wouldrun.readers.fields import flag, whole_number
+from wouldrun.readers.job import read_job
+from wouldrun.readers.task import type_keys
+
+_BUNDLE_KEYS = ("resources", "bundle", "targets", "include")
+
+
+def read_sources(
+    document: Node,
+    file: str,
+    texts: Mapping[str, str],
+    target: str | None,
+    variables: Mapping[str, Node],
+    *,
+    every_target: bool = False,
+) -> list[Source]:
+    """The jobs for the chosen target. With `every_target`, those for each other target follow."""
+    if _is_bundle(document):
+        assert isinstance(document, Map)
+        bundle = Bundle(document, file, texts)
+        _require_known(variables, bundle.variable_names() if variables else [], file, every_target)
+        if not every_target or not bundle.targets:
+            return [bundle.resolve(target, variables)]
+        first = target or bundle.default_target()
+        names = dict.fromkeys([*filter(None, [first]), *map(str, bundle.targets)])
+        sources = [bundle.resolve(name, variables) for name in names]
+        return [replace(source, chosen=first in (None, source.target)) for source in sources]
+    _require_known(variables, [], file, every_target)
+    if environments := _dbx_environments(document):
+        if target is None and len(environments) > 1 and "default" not in environments and every_target:
+            return [_listed(entries, file, texts, name) for name, entries in environments.items()]
+        target = target or (
+            "default" if "default" in environments or len(environments) > 1 else next(iter(environments))
+        )
+        if target not in environments:
+            problem = (
+                f"there is no environment '{target}'. Name one with -t. {suggestion(target, environments)}"
+            )
+            raise ReadError(problem, Position(file))
+        return [_listed(environments[target], file, texts, target)]
+    return [_listed(_entries(document), file, texts, None)]
+
+
+def _require_known(variables: Mapping[str, Node], names: list[str], file: str, among_others: bool) -> None:
+    for name in variables:
+        if name not in names and not among_others:
+            raise ReadError(f"there is no variable '{name}'. {suggestion(name, names)}", Position(file))
+
+
+def _is_bundle(document: Node) -> bool:
+    if not isinstance(document, Map) or "tasks" in document:
+        return False
+    old_targets = document.get("environments")
+    return any(key in document for key in _BUNDLE_KEYS) or (
+        isinstance(old_targets, Map) and any(dig(target, "resources") for target in old_targets.values())
+    )
+
+
+def _dbx_environments(document: Node) -> dict[str, list[Map]]:
+    environments = dig(document, "environments") or document
+    if not isinstance(environments, Map) or _is_job(document):
+        return {}
+    found = {
+        str(name): maps_in(dig(body, "workflows") or dig(body, "jobs")) for name, body in environments.items()
+    }
+    return {name: entries for name, entries in found.items() if entries}
+
+
+def _is_job(node: Node) -> bool:
+    return isinstance(node, Map) and ("tasks" in node or bool(type_keys(node)))
+
+
+def _entries(document: Node) -> list[Map]:
+    if isinstance(document, Map):
+        if "task_key" in document and "tasks" not in document:
+            document = place(Seq([document]), document.file, document.mark)
+        elif _is_job(document) or isinstance(document.get("settings") or document.get("new_settings"), Map):
+            return [document]
+        else:
+            return [entry for entry in maps_in(document.get("jobs")) if _is_listed_job(entry)]
+    entries = maps_in(document)
+    if isinstance(document, Seq) and any("task_key" in entry for entry in entries):
+        return [place(Map(tasks=document), document.file, document.mark)]
+    return [entry for entry in entries if _is_listed_job(entry)]
+
+
+def _is_listed_job(entry: Map) -> bool:
+    return isinstance(entry.get("settings"), Map) or _is_job(entry)
+
+
+def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str | None) -> Source:
+    all_settings = [entry.get("settings") or entry.get("new_settings") or entry for entry in entries]
+    stem = os.path.basename(file).partition(".")[0] if not file.startswith("<") else ""
+    names = [dig(settings, "name") or dig(settings, "run_name") for settings in all_settings]
+    keys = [str(name) if isinstance(name, Text) else stem or "job" for name in names]
+    job_ids = [whole_number(entry.get("job_id")) for entry in entries]
+    # A workspace allows two jobs one name, and a list may repeat an id.
+    for tags in (job_ids, range(1, len(keys) + 1)):
+        uses = Counter(keys)
+        keys = [
+            key if uses[key] == 1 or tag is None else f"{key}#{tag}"
+            for key, tag in zip(keys, tags, strict=True)
+        ]
+    ids = {str(job_id): key for job_id, key in zip(job_ids, keys, strict=True) if job_id is not None}
+    jobs: dict[str, Job] = {}
+    for key, entry, settings in zip(keys, entries, all_settings, strict=True):
+        job = read_job(place(Text(key), entry.file, entry.mark), settings, ids)
+        if missing := missing_pages(entry):
+            job = replace(job, tasks=(), faults=(missing,))
+        elif "run_id" in entry and ("state" in entry or "status" in entry):
+            raise ReadError("this is the record of a run, not a job. Use `wouldrun replay`.", Position(file))
+        jobs[key] = job
+    return Source(file=file, jobs=jobs, target=target, texts=texts)
+
+
+def missing_pages(entry: Map) -> Fault | None:
+    field = (
+        "next_page_token"
+        if entry.get("next_page_token")
+        else "has_more"
+        if flag(entry.get("has_more"))
+        else None
+    )
+    if field is None:
+        return None
+    message = f"{field} shows that some tasks are missing, and part of a job would give wrong answers"
+    fix = "Fetch every page, join their task lists, and remove the field."
+    return Fault("incomplete-job", position_of(entry), None, message, fix, True)

@@ -1,0 +1,112 @@
+"""Loading one job, from a job file, a bundle or a scenario file."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model.errors import ReadError
+from wouldrun.model.job import Job, Source
+from wouldrun.model.source import Node, Position, dig
+from wouldrun.readers import schema
+from wouldrun.readers.facts import with_facts
+from wouldrun.readers.forms import read_sources
+from wouldrun.readers.sources import Document, find_job, open_document, with_children
+from wouldrun.readers.strict import Item
+
+
+class Selection(Struct, frozen=True):
+    """Which job of a source is meant."""
+
+    job: str | None = None
+    target: str | None = None
+    variables: Mapping[str, Node] = {}
+
+
+def file_fields(document: Document) -> dict[str, Item]:
+    """The top-level fields of a scenario file."""
+    whole = Item(document.root, "a scenario file", Position(document.file))
+    version = Item(dig(document.root, "version"), "version")
+    if version.node is not None and version.count() != schema.VERSION:
+        raise version.error(
+            f"this wouldrun reads version {schema.VERSION} of the format. Upgrade it to read this file."
+        )
+    return whole.record(schema.FILE)
+
+
+def selection_in(fields: Mapping[str, Item], flags: Selection) -> Selection:
+    """The file's choices, under those of the flags."""
+    variables = fields["variables"].entries() if "variables" in fields else {}
+    return Selection(
+        flags.job or (fields["job"].text() if "job" in fields else None),
+        flags.target or (fields["target"].text() if "target" in fields else None),
+        {name: item.node for name, item in variables.items()} | dict(flags.variables),
+    )
+
+
+def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | None:
+    """What the `source` or the `definition` of a scenario file, or of a repair, holds."""
+    if "definition" in fields:
+        if "source" in fields:
+            raise fields["source"].error("give 'source' or 'definition', not both")
+        return Document(fields["definition"].node, holder.file, holder.texts)
+    if "source" not in fields:
+        return None
+    path = os.path.normpath(os.path.join(os.path.dirname(holder.file), fields["source"].text()))
+    if not os.path.exists(path):
+        raise ReadError(f"the source '{path}' does not exist", fields["source"].position)
+    document = open_document(os.path.join(".", path) if path == "-" else path)
+    if document.is_scenario_file:
+        raise fields["source"].error("'source' must name a job file or a bundle, not a scenario file")
+    return document
+
+
+def sources_of(document: Document, flags: Selection, *, every_target: bool = False) -> list[Source]:
+    if document.is_scenario_file:
+        fields = file_fields(document)
+        inner = definition_in(fields, document)
+        if inner is None:
+            raise ReadError("a scenario file needs a 'source' or a 'definition'", Position(document.file))
+        document, flags = inner, selection_in(fields, flags)
+    return read_sources(
+        document.root, document.file, document.texts, flags.target, flags.variables, every_target=every_target
+    )
+
+
+def load_job(document: Document, flags: Selection) -> Job:
+    """The job, linked to its children. A scenario file also gives it facts and a rule set."""
+    fields = file_fields(document) if document.is_scenario_file else {}
+    (source,) = sources_of(document, flags)
+    job = with_children(find_job(source, selection_in(fields, flags).job), source)
+    if "facts" in fields:
+        job = with_facts(job, fields["facts"])
+    return replace(job, rules=fields["rules"].rules()) if "rules" in fields else job
+
+
+def facts_in(source: object) -> tuple[Item, str | None]:
+    """The facts of a scenario file and the job that it names, or facts given as Python data."""
+    document = open_document(source)
+    if not isinstance(source, str | os.PathLike):
+        return Item(document.root, "facts"), None
+    fields = file_fields(document)
+    if "facts" not in fields:
+        raise ReadError("this file has no 'facts'", Position(document.file))
+    return fields["facts"], selection_in(fields, Selection()).job
+
+
+def changed_job(fields: Mapping[str, Item], holder: Document, flags: Selection, original: Job) -> Job | None:
+    """The definition that a repair brings, with the facts that were known about its tasks."""
+    document = definition_in(fields, holder)
+    if document is None:
+        return None
+    (source,) = read_sources(document.root, document.file, document.texts, flags.target, flags.variables)
+    name = original.key if original.key in source.jobs else None if len(source.jobs) == 1 else original.name
+    job = with_children(find_job(source, name), source)
+    children = {key: _inheriting(child, original.children.get(key)) for key, child in job.children.items()}
+    return replace(_inheriting(job, original), children=children)
+
+
+def _inheriting(job: Job, original: Job | None) -> Job:
+    facts = {task.key: task.facts for task in original.all_tasks()} if original else {}
+    return job.map_tasks(lambda task: replace(task, facts=facts.get(task.key, task.facts)))

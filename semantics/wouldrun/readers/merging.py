@@ -1,0 +1,58 @@
+"""How a bundle merges its files, its targets, and list entries that share a key."""
+
+from collections.abc import Iterator
+
+from wouldrun.model.errors import Fault
+from wouldrun.model.source import Map, Node, Seq, Text, dig, maps_in, place, position_of
+
+_KEYED_LISTS = {
+    "tasks": "task_key",
+    "parameters": "name",
+    "job_clusters": "job_cluster_key",
+    "environments": "environment_key",
+}
+
+
+def merge(base: Node, top: Node) -> Node:
+    if isinstance(base, Map) and isinstance(top, Map):
+        merged = place(Map(base), base.file, base.mark)
+        for key, value in top.items():
+            earlier = merged.get(key)
+            if isinstance(value, Text):
+                merged.pop(key, None)  # so that the key's position is that of the value which wins
+            merged[key] = merge(earlier, value)
+        return merged
+    if isinstance(base, Seq) and isinstance(top, Seq):
+        return place(Seq([*base, *top]), base.file, base.mark)
+    return base if top is None else top
+
+
+def merge_entries(job: Map) -> Map:
+    merged = place(Map(job), job.file, job.mark)
+    for field, key_field in _KEYED_LISTS.items():
+        entries = job.get(field)
+        if isinstance(entries, Seq):
+            by_key: dict[str | int, Node] = {}
+            for index, entry in enumerate(entries):
+                key = dig(entry, key_field)
+                slot = key if isinstance(key, Text) else index
+                by_key[slot] = merge(by_key[slot], entry) if slot in by_key else entry
+            merged[field] = place(Seq(by_key.values()), entries.file, entries.mark)
+    return merged
+
+
+def merged_duplicates(job: Node) -> Iterator[Fault]:
+    """Tasks that share a key within one list. A target's override is in another list, and is meant."""
+    first: dict[str, Text] = {}
+    for task in maps_in(dig(job, "tasks")):
+        key = task.get("task_key")
+        if not isinstance(key, Text):
+            continue
+        if key in first:
+            message = (
+                f"task key '{key}' is also used on line {position_of(first[key]).line}. "
+                "A bundle merges the two, so only one task runs"
+            )
+            fix = "Give this task a key of its own."
+            yield Fault("duplicate-task-key", position_of(key), str(key), message, fix, rule="VALID-10")
+        first.setdefault(key, key)

@@ -1,0 +1,142 @@
+"""The scenario file's JSON Schema. The readers take their allowed keys from it, so the two cannot drift."""
+
+from typing import Any, TypeAlias
+
+from wouldrun.model.status import Outcome, RuleSet
+
+Schema: TypeAlias = dict[str, Any]
+VERSION = 1
+
+
+def _record(description: str, /, **properties: Schema) -> Schema:
+    return {
+        "description": description,
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": False,
+    }
+
+
+def _by_name(values: Schema) -> Schema:
+    return {"type": "object", "additionalProperties": values}
+
+
+def _list(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
+
+
+def _one_or_more(item: Schema) -> Schema:
+    return {"anyOf": [item, _list(item)]}
+
+
+_TEXT = {"type": "string"}
+_FLAG = {"type": "boolean"}
+_COUNT = {"type": "integer", "minimum": 0}
+_SCALAR = {"type": ["string", "number", "boolean"]}
+_NAMES = _one_or_more({"type": ["string", "integer"]})
+_DURATION = {"description": "Seconds, or text such as 90s, 15m or 1h30m.", "type": ["string", "number"]}
+_OPEN_DURATION = {"description": "A duration, or `unbounded`.", "type": ["string", "number", "null"]}
+_STATUS = {"description": "A status, in the API's or the UI's words.", "type": "string"}
+_RULES = {"enum": [rules.value for rules in RuleSet]}
+_RESULT = _one_or_more({"enum": [outcome.value for outcome in Outcome]})
+_BRANCH = {"enum": [True, False, "true", "false"]}
+_OUTCOMES = _by_name({"anyOf": [_RESULT, _BRANCH, {"$ref": "#/$defs/script"}]})
+_PARAMETERS = _by_name({})
+_SOURCE = {"description": "A job file or bundle folder, relative to this file.", "type": "string"}
+_DEFINITION = {"description": "The job itself, in any form that wouldrun reads.", "type": ["object", "array"]}
+
+SCRIPT = _record(
+    "What one task does.",
+    result=_RESULT,
+    duration=_one_or_more(_DURATION),
+    values=_by_name({}),
+    unset=_NAMES,
+    branch=_BRANCH,
+    iteration_count=_COUNT,
+    iterations=_OUTCOMES,
+    tasks=_OUTCOMES,
+)
+FACTS = _record(
+    "What the definition cannot say about a task.",
+    duration=_DURATION,
+    max_duration=_DURATION,
+    reads=_NAMES,
+    writes=_NAMES,
+    idempotent=_FLAG,
+    iteration_count=_COUNT,
+    may_fail=_FLAG,
+)
+TRIGGERED_RUN = _record(
+    "One triggered run.", at=_DURATION, start=_OPEN_DURATION, end=_OPEN_DURATION, status=_STATUS
+)
+EXPECT = _record(
+    "Only the keys given are compared.",
+    run=_STATUS,
+    tasks=_by_name(_STATUS),
+    attempts=_by_name({"anyOf": [_COUNT, {"enum": ["unbounded", None]}]}),
+    duration=_OPEN_DURATION,
+    worst_case=_OPEN_DURATION,
+    repair_set=_NAMES,
+    rerun=_NAMES,
+    parameters=_by_name({"anyOf": [_PARAMETERS, _list(_SCALAR)]}),
+    notifications=_NAMES,
+    triggered_runs=_list(TRIGGERED_RUN),
+)
+REPAIR = _record(
+    "One repair of the run. With no rerun_tasks it selects every unsuccessful task.",
+    rerun_tasks=_NAMES,
+    rerun_all_failed_tasks=_FLAG,
+    rerun_dependent_tasks=_FLAG,
+    parameters=_PARAMETERS,
+    outcomes=_OUTCOMES,
+    source=_SOURCE,
+    definition=_DEFINITION,
+    expect=EXPECT,
+)
+SCENARIO = _record(
+    "One scripted run.",
+    name=_SCALAR,
+    description=_TEXT,
+    rules=_RULES,
+    outcomes=_OUTCOMES,
+    parameters=_PARAMETERS,
+    only=_NAMES,
+    cancel_run_at=_DURATION,
+    job_timeout=_FLAG,
+    trigger_at=_one_or_more(_DURATION),
+    expect=EXPECT,
+    repairs=_list(REPAIR),
+) | {"required": ["name"]}
+CLAIM = _record(
+    "Statuses, or the groups started, not_started and failed_or_timedout.",
+    tasks=_by_name(_one_or_more(_STATUS)),
+    run=_one_or_more(_STATUS),
+)
+PROPERTY = _record(
+    "A claim about every scenario.",
+    name=_SCALAR,
+    description=_TEXT,
+    rules=_RULES,
+    parameters=_PARAMETERS,
+    when=CLAIM,
+    then=CLAIM,
+) | {"required": ["name", "then"]}
+FILE = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "title": "wouldrun scenario file",
+    **_record(
+        "A job, facts about it, scenarios and properties.",
+        version={"const": VERSION},
+        description=_TEXT,
+        source=_SOURCE,
+        definition=_DEFINITION,
+        job=_SCALAR,
+        target=_TEXT,
+        variables=_by_name({}),
+        rules=_RULES,
+        facts=_by_name(FACTS),
+        scenarios=_list(SCENARIO),
+        properties=_list(PROPERTY),
+    ),
+    "$defs": {"script": SCRIPT},
+}

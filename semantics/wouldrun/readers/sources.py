@@ -1,0 +1,95 @@
+"""A path or Python data to one job, linked to the jobs that it starts."""
+
+import os
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model import limits
+from wouldrun.model.errors import ReadError, suggestion
+from wouldrun.model.job import Job, Source
+from wouldrun.model.source import Map, Node, Position
+from wouldrun.model.words import listing
+from wouldrun.readers.bundle import root_file
+from wouldrun.readers.document import parse
+from wouldrun.readers.files import STDIN, read_text
+from wouldrun.readers.tree import tree_of
+
+
+class Document(Struct, frozen=True):
+    root: Node
+    file: str
+    texts: Mapping[str, str]
+
+    @property
+    def is_scenario_file(self) -> bool:
+        keys = ("definition", "scenarios", "properties", "source", "facts")
+        return self.file.endswith((".scenarios.yml", ".scenarios.yaml")) or (
+            isinstance(self.root, Map)
+            and any(key in self.root for key in keys)
+            and not any(key in self.root for key in ("tasks", "task_key", "resources", "bundle", "targets"))
+        )
+
+
+def open_document(source: object) -> Document:
+    """`source` is a path, `-` for standard input, or Python data."""
+    if not isinstance(source, str | os.PathLike):
+        return Document(tree_of(source, "<data>"), "<data>", {})
+    file = STDIN if source == "-" else str(os.fspath(source))
+    if os.path.isdir(file):
+        file = root_file(file) or _no_bundle(file)
+    text = read_text(file)
+    return Document(parse(text, file), file, {file: text})
+
+
+def _no_bundle(folder: str) -> str:
+    import glob
+
+    below = sorted(glob.glob(os.path.join(glob.escape(folder), "*", "databricks.y*ml")))
+    if below:
+        hint = f"Did you mean {listing(map(os.path.dirname, below), last='or')}?"
+    elif glob.glob(os.path.join(glob.escape(folder), "*.tf")):
+        hint = "Terraform is not read yet: use the output of `databricks jobs get`."
+    else:
+        hint = "Name a bundle's folder or a job file."
+    raise ReadError(f"this folder has no databricks.yml. {hint}", Position(folder))
+
+
+def no_job(source: Source) -> ReadError:
+    return ReadError(
+        "no job found. Expected resources.jobs, a Jobs API payload, or a list of tasks.",
+        Position(source.file),
+    )
+
+
+def find_job(source: Source, name: str | None) -> Job:
+    jobs = list(source.jobs.values())
+    if not jobs:
+        raise no_job(source)
+    if name is not None:
+        if name in source.jobs:
+            return source.jobs[name]
+        jobs = [job for job in jobs if name in (job.name, job.key.rpartition("#")[2])]
+        if not jobs:
+            raise ReadError(
+                f"there is no job '{name}'. {suggestion(name, source.jobs)}", Position(source.file)
+            )
+    if len(jobs) > 1:
+        keys = listing((job.key for job in jobs), 60, "or")
+        raise ReadError(
+            f"there are {len(jobs)} jobs to choose from. Name one with --job: {keys}", Position(source.file)
+        )
+    return jobs[0]
+
+
+def with_children(job: Job, source: Source) -> Job:
+    children: dict[str, Job] = {}
+    level = [job]
+    for _ in range(limits.RUN_JOB_DEPTH + 1):
+        called = {task.child: None for caller in level for task in caller.all_tasks() if task.child}
+        level = [source.jobs[key] for key in called if key not in children]
+        if not level:
+            break
+        children |= {child.key: child for child in level}
+    return replace(job, children=children) if children else job

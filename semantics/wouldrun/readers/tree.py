@@ -1,0 +1,126 @@
+"""Builds a document's tree from a stream of values, and enforces the size limits as it grows."""
+
+from collections.abc import Mapping
+from enum import Enum
+
+from wouldrun.model import limits
+from wouldrun.model.errors import LimitError, ReadError
+from wouldrun.model.source import UNQUOTED, Map, Node, Position, Seq, Text, key_position, place, position_of
+from wouldrun.model.values import Number
+
+UNQUOTED_REFERENCE = (
+    'a value that starts with {{ must be in quotes, as in "{{job.parameters.day}}". '
+    "If this is a Jinja template, render it first."
+)
+
+
+def too_deep(position: Position) -> LimitError:
+    return LimitError(f"is nested deeper than the limit of {limits.NESTING} levels", position)
+
+
+def too_many_nodes(position: Position) -> LimitError:
+    return LimitError(
+        f"holds more than the limit of {limits.NODES:,} nodes, with aliases and variables expanded", position
+    )
+
+
+class Builder:
+    """Containers are opened and closed; `add` puts a value in the innermost one."""
+
+    def __init__(self, file: str) -> None:
+        self.file = file
+        self.documents: list[Node] = []
+        self.items = self.documents  # a mapping's keys and values alternate here until it closes
+        self.nodes = 0
+        self._deepest = 0
+        self._open: list[tuple[Map | Seq, list[Node], int, int]] = []
+
+    def add(self, node: Node, nodes: int = 1, height: int = 0) -> None:
+        self.items.append(node)
+        self.nodes += nodes
+        if self.nodes > limits.NODES:
+            raise too_many_nodes(Position(self.file))
+        if height:
+            self._reach(len(self._open) + height)
+
+    def open(self, container: Map | Seq, mark: int) -> None:
+        container.file = self.file
+        container.mark = mark
+        self.add(container)
+        self._open.append((container, self.items, self.nodes, self._deepest))
+        self._deepest = 0
+        self._reach(len(self._open))
+        self.items = container if isinstance(container, Seq) else []
+
+    def close(self) -> tuple[Map | Seq, int, int]:
+        """The finished container, with how many nodes it holds and how deep it goes."""
+        container, outer, before, deepest = self._open.pop()
+        if isinstance(container, Map):
+            _fill(container, self.items)
+        self.items = outer
+        height = self._deepest - len(self._open)
+        self._deepest = max(self._deepest, deepest)
+        return container, self.nodes - before + 1, height
+
+    def _reach(self, depth: int) -> None:
+        if depth > self._deepest:
+            self._deepest = depth
+            if depth > limits.NESTING:
+                raise too_deep(position_of(self._open[-1][0]))
+
+
+def _fill(mapping: Map, items: list[Node]) -> None:
+    merges: list[Node] = []
+    pairs = iter(items)
+    for key, value in zip(pairs, pairs, strict=True):
+        if not isinstance(key, Text):
+            problem = UNQUOTED_REFERENCE if isinstance(key, Map) else "a mapping's key must be text"
+            raise ReadError(problem, position_of(mapping))
+        if key == "<<" and key.unquoted:
+            merges.extend(value if isinstance(value, Seq) else [value])
+        elif key in mapping:
+            first = key_position(mapping, key).line
+            raise ReadError(
+                f"duplicate key '{key}', first given on line {first}. Keep one.", position_of(key)
+            )
+        else:
+            mapping[key] = value
+    for merged in merges:
+        if not isinstance(merged, Map):
+            raise ReadError("'<<' must be given a mapping, or a list of mappings", position_of(mapping))
+        for name, value in merged.items():
+            mapping.setdefault(name, value)
+
+
+def tree_of(value: object, file: str) -> Node:
+    """The tree for Python data. Its positions name `file`, with no line."""
+    nodes = 0
+
+    def convert(value: object, depth: int) -> Node:
+        nonlocal nodes
+        nodes += 1
+        if nodes > limits.NODES:
+            raise too_many_nodes(Position(file))
+        if depth > limits.NESTING:
+            raise too_deep(Position(file))
+        if value is None or isinstance(value, Text | Map | Seq):
+            return value
+        if hasattr(value, "as_dict"):
+            return convert(value.as_dict(), depth + 1)
+        if isinstance(value, Mapping):
+            return place(Map({_scalar(k, file): convert(v, depth + 1) for k, v in value.items()}), file)
+        if isinstance(value, set | frozenset):
+            value = sorted(value, key=str)
+        if isinstance(value, list | tuple):
+            return place(Seq([convert(item, depth + 1) for item in value]), file)
+        return _scalar(value, file)
+
+    return convert(value, 0)
+
+
+def _scalar(value: object, file: str) -> Text:
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, bool):
+        return place(Text("true" if value else "false"), file, UNQUOTED)
+    return place(Text(value), file, UNQUOTED if isinstance(value, int | float | Number) else 0)
