@@ -1,0 +1,1 @@
+"""One scenario, played through the rules."""

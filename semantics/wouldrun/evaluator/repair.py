@@ -1,0 +1,60 @@
+"""What a repair selects, given the run so far (REPAIR-1 to REPAIR-6)."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from wouldrun.evaluator.binding import require_task
+from wouldrun.evaluator.plan import Plan
+from wouldrun.evaluator.state import RunState, Selection
+from wouldrun.model.errors import ScenarioError
+from wouldrun.model.run import Run
+from wouldrun.model.scenario import Repair
+from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
+from wouldrun.rules.disabling import disabled_tasks
+from wouldrun.rules.selection import repair_set
+
+
+def select_for_repair(
+    plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]
+) -> Selection:
+    """`off` holds the tasks that are explicitly disabled now."""
+    graph, rules = plan.graph, run.rules
+    if run.status is RunStatus.RUNNING:
+        raise ScenarioError("the run never ends, so it cannot be repaired (REPAIR-1)", repair.position)
+    if run.status is RunStatus.SUCCESS and rules is RuleSet.DOCUMENTED:
+        problem = "the run succeeded, so it cannot be repaired (REPAIR-5). The observed rules allow it with rerun_tasks."
+        raise ScenarioError(problem, repair.position)
+    # A task added since the run began was no part of it, like one left out of a partial run.
+    statuses = {
+        key: run.tasks[key].status if key in run.tasks else TaskStatus.DISABLED for key in graph.tasks
+    }
+    named = _named(plan, repair)
+    selected = set(repair_set(rules, graph, statuses) if repair.rerun_tasks is None else named)
+    if repair.rerun_dependent_tasks:
+        selected |= graph.descendants(selected).difference(off)
+    if not selected:
+        raise ScenarioError(
+            "the repair selects no task (REPAIR-5). Name some with rerun_tasks.", repair.position
+        )
+    kept = frozenset(graph.tasks.keys() - selected)
+    unselected = kept & (before.selection.unselected | (graph.tasks.keys() - run.tasks.keys()))
+    forced = before.selection.forced.union(key for key in named if statuses[key] is TaskStatus.DISABLED)
+    still_disabled = [key for key in kept - unselected if statuses[key] is TaskStatus.DISABLED]
+    return Selection(
+        disabled=frozenset(disabled_tasks(graph, rules, still_disabled, exempt=kept | forced)),
+        unselected=unselected,
+        forced=forced,
+        kept=kept,
+        earlier=before.ended,
+    )
+
+
+def _named(plan: Plan, repair: Repair) -> list[str]:
+    uses = Counter(repair.rerun_tasks or ())
+    for key, count in uses.items():
+        require_task(plan.job, plan.graph, key, repair.position)
+        if count > 1:
+            raise ScenarioError(
+                f"rerun_tasks names '{key}' twice, which the platform rejects (REPAIR-1)", repair.position
+            )
+    return list(uses)
