@@ -1,0 +1,1 @@
+"""Questions about every scenario of a job."""

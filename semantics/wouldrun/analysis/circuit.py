@@ -1,0 +1,78 @@
+"""A circuit of AND gates, which the rules are traced into. A literal is a node's number, or its negation."""
+
+from collections.abc import Collection, Iterable, MutableMapping, Sequence
+
+TRUE, FALSE = 1, -1
+
+
+class Circuit:
+    """Like gates are shared, so the parts that two jobs have in common are the same nodes."""
+
+    def __init__(self) -> None:
+        self.gates: list[tuple[int, ...] | None] = [None, ()]  # None marks an input
+        self._numbers: dict[frozenset[int], int] = {}
+
+    def new_input(self) -> int:
+        self.gates.append(None)
+        return len(self.gates) - 1
+
+    def all(self, literals: Iterable[int], /) -> int:
+        operands = set(literals)
+        if FALSE in operands:
+            return FALSE
+        operands.discard(TRUE)
+        if len(operands) < 2:
+            return operands.pop() if operands else TRUE
+        key = frozenset(operands)
+        number = self._numbers.get(key)
+        if number is None:
+            for literal in operands:
+                if -literal in operands:
+                    return FALSE
+            number = self._numbers[key] = len(self.gates)
+            self.gates.append(tuple(sorted(operands)))
+        return number
+
+    def any(self, literals: Iterable[int], /) -> int:
+        return -self.all([-literal for literal in literals])
+
+    def not_(self, literal: int, /) -> int:
+        return -literal
+
+    def differ(self, one: int, other: int) -> int:
+        return self.any((self.all((one, -other)), self.all((-one, other))))
+
+    def at_least(self, count: int, literals: Sequence[int]) -> int:
+        reached = [TRUE] + [FALSE] * count
+        for literal in literals:
+            for level in range(count, 0, -1):
+                reached[level] = self.any((reached[level], self.all((reached[level - 1], literal))))
+        return reached[count]
+
+    def cone(self, literals: Iterable[int], known: Collection[int] = ()) -> list[int]:
+        """The nodes that the literals depend on, inputs first, apart from those `known` already."""
+        found: set[int] = set()
+        pending = list(literals)
+        while pending:
+            node = abs(pending.pop())
+            if node not in found and node not in known:
+                found.add(node)
+                pending += self.gates[node] or ()
+        return sorted(found)
+
+    def evaluate(self, nodes: Iterable[int], values: MutableMapping[int, int], ones: int) -> None:
+        """Fills in `values`, which are bit masks with a scenario in each bit of `ones`. An unset input is false."""
+        gates = self.gates
+        for node in nodes:
+            operands = gates[node]
+            if operands is None:
+                values.setdefault(node, 0)
+                continue
+            value = ones
+            for literal in operands:
+                value &= values[literal] if literal > 0 else ones ^ values[-literal]
+            values[node] = value
+
+
+def value_of(literal: int, values: MutableMapping[int, int], ones: int) -> int:
+    return values[literal] if literal > 0 else ones ^ values[-literal]

@@ -1,0 +1,129 @@
+"""The longest path that some one scenario runs: branch and bound, with the solver judging each path."""
+
+from collections.abc import Generator, Iterator, Mapping
+
+from msgspec import Struct
+
+from wouldrun.analysis.circuit import FALSE, TRUE
+from wouldrun.analysis.model import Model
+from wouldrun.analysis.search import Search
+from wouldrun.analysis.solver import OutOfTime
+
+
+class Path(Struct, frozen=True):
+    """What must hold for a path's tasks to run, from its last task back."""
+
+    literal: int
+    rest: "Path | None"
+    samples: int
+
+    def literals(self) -> Iterator[int]:
+        path: Path | None = self
+        while path:
+            yield path.literal
+            path = path.rest
+
+
+class Finish(Struct, frozen=True):
+    """A task ends by `bound` whenever `reason` holds. `path`, if any, gets there."""
+
+    bound: int
+    reason: frozenset[int] = frozenset()
+    path: Path | None = None
+
+
+class Longest(Struct, frozen=True):
+    upper: int
+    literals: list[int]  # they hold together, and give the longest path that was found
+    finished: bool
+
+
+_Call = tuple[str, frozenset[int], int, int]
+
+
+class PathSearch:
+    def __init__(self, model: Model, search: Search, weights: Mapping[str, int]) -> None:
+        self._model = model
+        self._search = search
+        self._weights = weights
+        self._parents = model.plan.graph.parents
+        self._latest: dict[str, int] = {}
+        self._known: dict[str, list[Finish]] = {key: [] for key in weights}
+
+    def run(self, enough: int | None) -> Longest:
+        """Each task's latest end is settled in turn, so that those below it can prune by it."""
+        best, finished = Finish(0), True
+        everywhere = self._search.sampled([])
+        for task in self._model.plan.graph.order:
+            key = task.key
+            self._latest[key] = self._weights[key] + max(
+                [self._latest[parent] for parent in self._parents[key]], default=0
+            )
+            if not finished or (enough is not None and best.bound >= enough):
+                continue
+            try:
+                finish = self._finish((key, frozenset(), everywhere, -1))
+            except OutOfTime:
+                finished = False
+                continue
+            self._latest[key] = finish.bound
+            best = max(best, finish, key=lambda each: each.bound)
+        return Longest(max(self._latest.values()), list(best.path.literals()) if best.path else [], finished)
+
+    def _finish(self, call: _Call) -> Finish:
+        """Drives `_best` on a stack of its own, since a path can be thousands of tasks long."""
+        stack = [self._best(*call)]
+        answer: Finish | None = None
+        while stack:
+            self._search.check_time()
+            try:
+                stack.append(self._best(*(next(stack[-1]) if answer is None else stack[-1].send(answer))))
+                answer = None
+            except StopIteration as returned:
+                stack.pop()
+                answer = returned.value
+        assert answer is not None
+        return answer
+
+    def _best(
+        self, key: str, assumed: frozenset[int], samples: int, to_beat: int
+    ) -> Generator[_Call, Finish, Finish]:
+        """The latest end of a task under what is `assumed`. Exact, with a path, only if it is past `to_beat`."""
+        if remembered := self._remembered(key, assumed, samples, to_beat):
+            return remembered
+        parents = sorted(self._parents[key], key=self._latest.__getitem__, reverse=True)
+        ready = self._latest[parents[0]] if parents else 0
+        works, weight = self._model.tasks[key].works, self._weights[key]
+        options = [(weight, works)] if weight and works != FALSE else []
+        bound, reason, path = 0, set[int](), None
+        for taken, literal in options if options and works == TRUE else [*options, (0, TRUE)]:
+            if taken + ready <= to_beat:
+                bound = max(bound, taken + ready)
+                continue
+            holds = self._search.sampled([literal])
+            if literal != TRUE and not samples & holds and not self._search.solve([literal, *assumed]):
+                reason.update(assumed.intersection(self._search.solver.core()))
+                continue
+            if not parents:
+                bound, to_beat, path = taken, taken, Path(literal, None, holds)
+            for parent in parents:
+                if taken + self._latest[parent] <= to_beat:
+                    bound = max(bound, taken + self._latest[parent])
+                    break
+                above = yield parent, assumed | {literal}, samples & holds, to_beat - taken
+                reason.update(above.reason - {literal})
+                bound = max(bound, taken + above.bound)
+                if above.path and taken + above.bound > to_beat:
+                    to_beat, path = taken + above.bound, Path(literal, above.path, holds & above.path.samples)
+        self._known[key].append(Finish(bound, frozenset(reason), path))
+        return self._known[key][-1]
+
+    def _remembered(self, key: str, assumed: frozenset[int], samples: int, to_beat: int) -> Finish | None:
+        fitting = [finish for finish in self._known[key] if finish.reason <= assumed]
+        if beaten := [finish for finish in fitting if finish.bound <= to_beat]:
+            return max(beaten, key=lambda finish: finish.bound)
+        tightest = min(fitting, key=lambda finish: (finish.bound, finish.path is None), default=None)
+        path = tightest.path if tightest else None
+        if path and (samples & path.samples or self._search.solve([*assumed, *path.literals()])):
+            return tightest
+        return None

@@ -1,0 +1,42 @@
+"""The truth table of run_if itself, read off the rule."""
+
+from itertools import combinations
+
+from msgspec import Struct
+
+from wouldrun.model.status import RuleSet, RunIf
+from wouldrun.rules.run_if import SKIPPED_AS, Edge, verdict_for
+
+UPSTREAM = {
+    Edge.SUCCESS: "succeeded",
+    Edge.FAILED: "failed",
+    Edge.CANCELED: "canceled",
+    Edge.EXCLUDED: "excluded",
+    Edge.UNMATCHED: "other branch",
+    Edge.DISABLED: "disabled",
+}
+RUNS = "RUNS"
+
+
+class RunIfRow(Struct, frozen=True):
+    """`results` holds "RUNS" or the status of the skipped task; `other_rules` the cells that differ there."""
+
+    upstream: list[str]
+    results: dict[RunIf, str]
+    other_rules: dict[RunIf, str]
+
+
+def run_if_table(rules: RuleSet) -> list[RunIfRow]:
+    """No dependency, then each state alone, then each pair of states."""
+    rows = []
+    for edges in (edges for size in range(3) for edges in combinations(Edge, size)):
+        ours, theirs = (
+            {
+                run_if: str(SKIPPED_AS.get(verdict_for(each, run_if, frozenset(edges)), RUNS))
+                for run_if in RunIf
+            }
+            for each in (rules, rules.other)
+        )
+        differing = {run_if: result for run_if, result in theirs.items() if result != ours[run_if]}
+        rows.append(RunIfRow([UPSTREAM[edge] for edge in edges], ours, differing))
+    return rows

@@ -1,0 +1,84 @@
+"""A few thousand scenarios, one per bit, evaluated together. They answer most questions without the solver."""
+
+from collections.abc import Iterator
+from random import Random
+
+from wouldrun.analysis.circuit import value_of
+from wouldrun.analysis.space import Inputs, Space
+
+_MOST_BITS = 1 << 23  # tasks times scenarios, which bounds the memory
+_RANDOM_PER_RATE = 64
+
+
+def bits(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class Samples:
+    """Scenarios with no failure come first, then those with one, then random ones."""
+
+    def __init__(self, space: Space, seed: int = 0) -> None:
+        self._circuit = space.circuit
+        self._values: dict[int, int] = {}
+        self._known: set[int] = set()
+        self._scenarios: list[Inputs] = []
+        self._shared: list[Inputs] = []  # by bit, like the scenarios: the inputs of its whole block
+        self.failed_task: dict[int, str] = {}  # by bit
+        room = max(_MOST_BITS // max(len(space.outcomes), 1) // 3, 16)
+        flips = [inputs for group in space.groups for _, inputs, _ in group.options[1:]]
+        all_flipped = frozenset(node for group in space.groups for node in group.options[-1][1])
+        self._add(frozenset(), [frozenset(), *flips[:room], all_flipped])
+        self.no_failure = (1 << len(self._scenarios)) - 1
+        failures = [(key, min(selectors.values())) for key, selectors in space.selectors.items() if selectors]
+        for branches in dict.fromkeys((frozenset[int](), all_flipped)):
+            self.failed_task |= enumerate((key for key, _ in failures[:room]), len(self._scenarios))
+            self._add(branches, [frozenset({node}) for _, node in failures[:room]])
+        self.one_failure = (1 << len(self._scenarios)) - 1 ^ self.no_failure
+        self.has_every_branch = len(space.groups) <= 1 and len(flips) <= room
+        self.has_every_single_failure = len(flips) <= 1 and len(failures) <= room and not space.reads_states
+        self._ones = self._add_random(space, Random(seed), [node for _, node in failures])
+        self._inputs = dict(self._values)
+
+    def _add(self, shared: Inputs, scenarios: list[Inputs]) -> None:
+        first = len(self._scenarios)
+        for node in shared:
+            self._values[node] = self._values.get(node, 0) | ((1 << len(scenarios)) - 1) << first
+        for bit, inputs in enumerate(scenarios, first):
+            for node in inputs:
+                self._values[node] = self._values.get(node, 0) | 1 << bit
+        self._scenarios += scenarios
+        self._shared += [shared] * len(scenarios)
+
+    def _add_random(self, space: Space, random: Random, failures: list[int]) -> int:
+        first, width = len(self._scenarios), 4 * _RANDOM_PER_RATE
+        for node in failures:
+            # Four blocks, in which a task fails once in 2, 8, 32 and 128 times.
+            mask = random.getrandbits(width)
+            for block in (1, 2, 3):
+                spared = (1 << block * _RANDOM_PER_RATE) - 1
+                mask &= random.getrandbits(width) & random.getrandbits(width) | spared
+            self._values[node] = self._values.get(node, 0) | mask << first
+        for group in space.groups:
+            left = (1 << width) - 1
+            for _, inputs, _ in group.options[1:]:
+                taken = left & random.getrandbits(width)
+                left ^= taken
+                for node in inputs:
+                    self._values[node] = self._values.get(node, 0) | taken << first
+        return (1 << first + width) - 1
+
+    def where(self, literal: int) -> int:
+        """The samples in which the literal holds."""
+        if abs(literal) not in self._known:
+            nodes = self._circuit.cone([literal], self._known)
+            self._circuit.evaluate(nodes, self._values, self._ones)
+            self._known.update(nodes)
+        return value_of(literal, self._values, self._ones)
+
+    def scenario(self, bit: int) -> Inputs:
+        if bit < len(self._scenarios):
+            return self._shared[bit] | self._scenarios[bit]
+        return frozenset(node for node, mask in self._inputs.items() if mask >> bit & 1)

@@ -1,0 +1,58 @@
+"""Critical paths and slack, for given task lengths."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from wouldrun.evaluator.plan import Plan
+from wouldrun.evaluator.play import play
+from wouldrun.model.scenario import Scenario
+from wouldrun.model.status import RuleSet
+from wouldrun.rules.graph import Graph
+
+
+class Schedule(Struct, frozen=True):
+    length_ms: int
+    critical_path: list[str]
+    lengths: Mapping[str, int]  # of the tasks that run
+    ends: Mapping[str, int]
+
+    def slack(self, graph: Graph) -> dict[str, int]:
+        """How much longer each task that runs could take before the run would."""
+        latest_start: dict[str, int] = {}
+        slack = {}
+        for task in reversed(graph.order):
+            key = task.key
+            latest_end = min([latest_start[below] for below in graph.dependents[key]], default=self.length_ms)
+            latest_start[key] = latest_end - self.lengths.get(key, 0)
+            slack[key] = latest_end - self.ends[key]
+        return {key: slack[key] for key in self.lengths}
+
+
+def schedule(graph: Graph, lengths: Mapping[str, int]) -> Schedule:
+    """A task with no entry in `lengths` is skipped: it takes no time, and is not listed on the path."""
+    ends: dict[str, int] = {}
+    for task in graph.order:
+        ends[task.key] = lengths.get(task.key, 0) + max(
+            [ends[key] for key in graph.parents[task.key]], default=0
+        )
+    path = []
+    candidates = list(ends)
+    while candidates:
+        path.append(max(candidates, key=ends.__getitem__))
+        candidates = graph.parents[path[-1]]
+    return Schedule(ends[path[0]], [key for key in reversed(path) if key in lengths], lengths, ends)
+
+
+def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str]) -> Schedule | None:
+    """The run in which nothing is scripted, by the durations in `facts`. None if there are none."""
+    jobs = (plan.job, *plan.job.children.values())
+    if all(task.facts.duration_ms is None for job in jobs for task in job.all_tasks()):
+        return None
+    run = play(plan, Scenario(parameters=parameters, job_timeout=False), rules)[0].run
+    if run.duration_ms is None:
+        return None
+    started = {key: task for key, task in run.tasks.items() if task.attempts}
+    return schedule(
+        plan.graph, {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()}
+    )

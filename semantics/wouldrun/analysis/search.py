@@ -1,0 +1,165 @@
+"""Finding scenarios: any, the smallest, and all those with one failure."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+from wouldrun.analysis.circuit import FALSE, TRUE
+from wouldrun.analysis.samples import Samples, bits
+from wouldrun.analysis.solver import OutOfTime, ShouldStop, Solver, never
+from wouldrun.analysis.space import Inputs, Space
+from wouldrun.model.status import Outcome
+
+
+class Search:
+    """Each method raises OutOfTime once `should_stop` says so."""
+
+    def __init__(self, space: Space, should_stop: ShouldStop, samples: Samples | None = None) -> None:
+        self.space = space
+        self.should_stop = should_stop
+        self.samples = samples or Samples(space)
+        self.cut_short = False  # a scenario was returned that may not be the smallest
+        self._allowed = self.samples.where(TRUE)
+        self._at_most: dict[int, int] = {}
+        self._pending: list[list[int]] = [[space.valid]]
+
+    @cached_property
+    def failing(self) -> dict[str, int]:
+        return self.space.failing()
+
+    @cached_property
+    def solver(self) -> Solver:
+        return Solver(self.space.circuit)
+
+    def solve(self, literals: Sequence[int]) -> bool:
+        while self._pending:
+            self.solver.require_any(self._pending.pop())
+        return self.solver.solve(literals, self.should_stop)
+
+    def forbid(self, literals: Sequence[int]) -> None:
+        """Rules out, from now on, the scenarios in which all of these hold."""
+        self._allowed ^= self.sampled(literals)
+        self._pending.append([-literal for literal in literals])
+
+    def check_time(self) -> None:
+        if self.should_stop():
+            raise OutOfTime
+
+    def sampled(self, literals: Sequence[int]) -> int:
+        mask = self._allowed
+        for literal in literals:
+            mask &= self.samples.where(literal)
+        return mask
+
+    def find(self, *literals: int) -> Inputs | None:
+        self.check_time()
+        if FALSE in literals:
+            return None
+        if mask := self.sampled(literals):
+            return self.samples.scenario(next(bits(mask)))
+        return self.solver.true_inputs() if self.solve(literals) else None
+
+    def possible(self, *literals: int) -> bool:
+        self.check_time()
+        return FALSE not in literals and (bool(self.sampled(literals)) or self.solve(literals))
+
+    def smallest(self, *literals: int) -> Inputs | None:
+        """The fewest failing tasks; then `failure` before `timeout`; then the branches that `run` takes anyway."""
+        found = self.find(*literals)
+        if found is None:
+            return None
+        mask = self.sampled(literals)
+        if mask & self.samples.no_failure:
+            return found
+        try:
+            if mask & self.samples.one_failure and (
+                self.samples.has_every_branch or not self.solve([*literals, -self._any_failure])
+            ):
+                return found
+            return self._preferring(self._fewest_failures(literals), self._plain_choices())
+        except OutOfTime:
+            self.cut_short = True
+            return found
+
+    def smallest_known(self, *literals: int) -> Inputs:
+        """For a scenario that has been shown to exist, and so is owed even past the budget."""
+        try:
+            found = self.smallest(*literals)
+        except OutOfTime:
+            self.cut_short = True
+            budget, self.should_stop = self.should_stop, never
+            found = self.find(*literals)
+            self.should_stop = budget
+        assert found is not None
+        return found
+
+    @cached_property
+    def _any_failure(self) -> int:
+        return self.space.circuit.any(self.failing.values())
+
+    def _fewest_failures(self, literals: Sequence[int]) -> list[int]:
+        """Assumptions that only the smallest scenarios meet. Each conflict among the wishes costs one failure."""
+        wishes: dict[int, tuple[list[int], int]] = {
+            -literal: ([literal], 1) for literal in self.failing.values()
+        }
+
+        def wish_for_fewer_than(count: int, counted: list[int]) -> None:
+            if count <= len(counted):
+                wishes[-self.space.circuit.at_least(count, counted)] = (counted, count)
+
+        while not self.solve([*literals, *wishes]):
+            conflict = [literal for literal in self.solver.core() if literal in wishes]
+            for counted, count in [wishes.pop(literal) for literal in conflict]:
+                wish_for_fewer_than(count + 1, counted)
+            wish_for_fewer_than(2, [-literal for literal in conflict])
+        return [*literals, *wishes]
+
+    def plainest(self, required: list[int], known: Inputs) -> Inputs:
+        """A scenario like the `known` one, with no timeout or unusual branch that it can do without."""
+        try:
+            return self._preferring(required, self._plain_choices())
+        except OutOfTime:
+            return known
+
+    def _plain_choices(self) -> list[int]:
+        space = self.space
+        no_timeouts = [-each[Outcome.TIMEOUT] for each in space.selectors.values() if Outcome.TIMEOUT in each]
+        return [*no_timeouts, *(-abs(literal) for literal in space.holds.values())]
+
+    def _preferring(self, required: list[int], wishes: list[int]) -> Inputs:
+        """A scenario that meets a maximal set of the wishes, the earlier ones first."""
+        rank = {literal: index for index, literal in enumerate(wishes)}
+        kept, dropped = dict(rank), []
+        while not self.solve([*required, *kept]):
+            dropped.append(
+                max((literal for literal in self.solver.core() if literal in kept), key=rank.__getitem__)
+            )
+            del kept[dropped[-1]]
+        found = self.solver.true_inputs()
+        for literal in sorted(dropped, key=rank.__getitem__):
+            if self.solve([*required, *kept, literal]):
+                kept[literal], found = rank[literal], self.solver.true_inputs()
+        return found
+
+    def at_most(self, failures: int) -> int:
+        if failures not in self._at_most:
+            self._at_most[failures] = -self.space.circuit.at_least(failures + 1, list(self.failing.values()))
+        return self._at_most[failures]
+
+    def single_failures(self, goal: int, keys: Collection[str]) -> Iterator[tuple[str, Inputs]]:
+        """Each of `keys` whose failure alone, with some choice of branches, meets the goal."""
+        self.check_time()
+        seen: set[str] = set()
+        for bit in bits(self.sampled([goal]) & self.samples.one_failure):
+            key = self.samples.failed_task[bit]
+            if key not in seen and key in keys:
+                seen.add(key)
+                yield key, self.samples.scenario(bit)
+        if self.samples.has_every_single_failure:
+            return
+        left = {key: literal for key, literal in self.failing.items() if key in keys and key not in seen}
+        among = self.space.circuit.any(left.values())
+        required = [goal, self.at_most(1), among]
+        while left and self.solve(required):
+            (key,) = self.space.outcomes_in(self.solver.true_inputs())
+            yield key, self._preferring([*required, left[key]], self._plain_choices())
+            required.append(-left.pop(key))

@@ -1,0 +1,67 @@
+"""An incremental SAT solver over a circuit, which is handed only the gates that a question needs."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from wouldrun.analysis.circuit import TRUE, Circuit
+
+ShouldStop = Callable[[], bool]
+_CONFLICTS_PER_SLICE = 2000
+
+
+class OutOfTime(Exception):
+    """The budget ran out. It is never the same thing as "none exists"."""
+
+
+def never() -> bool:
+    return False
+
+
+class Solver:
+    def __init__(self, circuit: Circuit) -> None:
+        from pysat.solvers import Cadical195
+
+        self._circuit = circuit
+        self._sat = Cadical195()
+        self._sat.add_clause([TRUE])
+        self._loaded = {TRUE}
+        self._inputs: list[int] = []
+
+    def _load(self, literals: Iterable[int]) -> None:
+        add, gates = self._sat.add_clause, self._circuit.gates
+        nodes = self._circuit.cone(literals, self._loaded)
+        self._loaded.update(nodes)
+        for node in nodes:
+            operands = gates[node]
+            if operands is None:
+                self._inputs.append(node)
+                continue
+            add([node, *[-literal for literal in operands]])
+            for literal in operands:
+                add([-node, literal])
+
+    def require_any(self, literals: Sequence[int]) -> None:
+        self._load(literals)
+        self._sat.add_clause(list(literals) or [-TRUE])
+
+    def solve(self, assumptions: Sequence[int], should_stop: ShouldStop) -> bool:
+        import pysolvers
+
+        self._load(assumptions)
+        while not should_stop():
+            self._sat.conf_budget(_CONFLICTS_PER_SLICE)
+            try:
+                answer: bool | None = self._sat.solve_limited(assumptions=assumptions)
+            except pysolvers.error:
+                # The library takes over Ctrl-C while it solves, and reports it this way.
+                raise KeyboardInterrupt from None
+            if answer is not None:
+                return answer
+        raise OutOfTime
+
+    def true_inputs(self) -> frozenset[int]:
+        model = self._sat.get_model()
+        return frozenset(node for node in self._inputs if node <= len(model) and model[node - 1] > 0)
+
+    def core(self) -> list[int]:
+        """The assumptions to blame for the last "no"."""
+        return list(self._sat.get_core() or ())

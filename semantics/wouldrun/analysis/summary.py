@@ -1,0 +1,70 @@
+"""For each run status, a few short rows that together cover the scenarios which give it."""
+
+from collections.abc import Iterator, Sequence
+
+from wouldrun.analysis.circuit import value_of
+from wouldrun.analysis.model import Model
+from wouldrun.analysis.search import Search
+from wouldrun.analysis.solver import OutOfTime
+from wouldrun.model.status import RunStatus
+
+Cube = dict[tuple[str, str], int]  # a literal for each column and choice that the row fixes
+
+
+def column_choices(model: Model, key: str) -> dict[str, int]:
+    """When the table's column for a task has each of its choices."""
+    if key in model.open:
+        holds = model.space.holds[model.open[key]]
+        return {"true": holds, "false": -holds}
+    return {outcome.value: model.space.chosen(key, outcome) for outcome in model.space.outcomes[key]}
+
+
+def summary_rows(
+    model: Model, search: Search, columns: Sequence[str], limit: int
+) -> Iterator[tuple[dict[str, str], RunStatus]]:
+    literals = {
+        (key, word): literal for key in columns for word, literal in column_choices(model, key).items()
+    }
+    place = {choice: index for index, choice in enumerate(literals)}
+    for status in RunStatus:
+        cubes: list[Cube] = []
+        finished = True
+        try:
+            if status in model.run:
+                _cover(model, search, model.run[status], literals, cubes, limit)
+        except OutOfTime:
+            finished = False  # the rows found so far still hold
+        for cube in sorted(cubes, key=lambda cube: (len(cube), sorted(map(place.__getitem__, cube)))):
+            yield dict(cube.keys()), status
+        if not finished:
+            raise OutOfTime
+
+
+def _cover(model: Model, search: Search, goal: int, literals: Cube, cubes: list[Cube], limit: int) -> None:
+    circuit = model.circuit
+    uncovered = Search(model.space, search.should_stop, search.samples)
+    nodes = circuit.cone(literals.values())
+    while (inputs := uncovered.find(goal)) is not None:
+        values = dict.fromkeys(inputs, 1)
+        circuit.evaluate(nodes, values, 1)
+        scenario = {choice: literal for choice, literal in literals.items() if value_of(literal, values, 1)}
+        cubes.append(_shortened(search, goal, scenario))
+        uncovered.forbid(list(cubes[-1].values()))
+        if limit and len(cubes) > limit:
+            return
+    for cube in sorted(cubes, key=len, reverse=True):
+        others = [-circuit.all(other.values()) for other in cubes if other is not cube]
+        if not search.possible(*cube.values(), *others):
+            cubes.remove(cube)
+
+
+def _shortened(search: Search, goal: int, cube: Cube) -> Cube:
+    """Drops each choice that the status does not need, successes first, since failures explain more."""
+    for choice in [None, *sorted(cube, key=lambda choice: choice[1] != "success")]:
+        if choice is None or choice in cube:
+            trial = {other: literal for other, literal in cube.items() if other != choice}
+            wanted = [-goal, *sorted(trial.values(), key=lambda literal: literal < 0)]
+            if not search.sampled(wanted) and not search.solve(wanted):
+                needed = set(search.solver.core())
+                cube = {other: literal for other, literal in trial.items() if literal in needed}
+    return cube

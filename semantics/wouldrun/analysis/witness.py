@@ -1,0 +1,191 @@
+"""Scenarios that show a point. Each is played through the evaluator before anyone sees it."""
+
+import shlex
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.analysis.circuit import FALSE
+from wouldrun.analysis.comparisons import unscripted_branch
+from wouldrun.analysis.model import Model
+from wouldrun.analysis.space import Inputs, ending, fixed_inputs
+from wouldrun.evaluator.binding import parameter_names
+from wouldrun.evaluator.variation import Variation, Variations
+from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Task
+from wouldrun.model.scenario import UNSCRIPTED, Script
+from wouldrun.model.status import STARTED, Outcome, RunStatus, TaskStatus
+from wouldrun.model.words import listing
+from wouldrun.rules.conditions import branch_name
+
+_MISSING_VALUE = ("COND-4", "DIS-3")
+# With more open conditions than this, a command names only those that `run` would take the other way.
+_MOST_BRANCHES_NAMED = 4
+
+
+class Witness(Struct, frozen=True):
+    """`outcomes` can be given to `simulate` as it is. `command` is None if no command can show the point."""
+
+    outcomes: dict[str, Any]
+    command: str | None
+    status: RunStatus
+    task_statuses: Mapping[str, TaskStatus]
+
+
+class Replayer:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._job = model.plan.job
+        self._default = {
+            key: model.space.branch_in(frozenset(), comparison) for key, comparison in model.open.items()
+        }
+        # Of two jobs that are compared, one may lack a parameter.
+        known = parameter_names(self._job) if model.space.parameters else ()
+        self._parameters = {name: value for name, value in model.space.parameters.items() if name in known}
+        # Run Job tasks, loops and long `facts` durations can end otherwise than as chosen.
+        self._wayward = [
+            task
+            for task in self._job.tasks
+            if task.for_each or task.child or 0 < task.timeout_ms < (task.facts.duration_ms or 0)
+        ]
+
+    @cached_property
+    def _variations(self) -> Variations:
+        base = {key: Script(branch=branch) for key, branch in self._default.items()}
+        return Variations(self.model.plan, self.model.rules, self._parameters, base)
+
+    def play(
+        self, inputs: Inputs, extra: Mapping[str, Script] | None = None
+    ) -> tuple[dict[str, Script], Variation]:
+        """The scripts for a scenario, without the parts that have no effect, and the run that they give."""
+        space, tasks = self.model.space, self.model.plan.graph.tasks
+        outcomes = {key: outcome for key, outcome in space.outcomes_in(inputs).items() if key in tasks}
+        branches = {key: space.branch_in(inputs, comparison) for key, comparison in self.model.open.items()}
+        changes = {
+            key: Script(results=(outcome,)) for key, outcome in outcomes.items() if not tasks[key].condition
+        }
+        changes |= {
+            key: Script(branch=branch) for key, branch in branches.items() if branch != self._default[key]
+        }
+        changes |= extra or {}
+        while True:
+            played = self._variations.with_scripts(changes)
+            pins = {
+                task.key: pinned
+                for task in self._wayward
+                if task.key not in (extra or ())
+                and (pinned := self._pinned(task, outcomes.get(task.key, Outcome.SUCCESS), played, changes))
+            }
+            if not pins:
+                break
+            changes |= pins
+        every = {key: Script(branch=branch) for key, branch in branches.items()} | changes
+        keys = self.model.plan.graph.in_definition_order(every)
+        return {key: every[key] for key in keys if played.statuses[key] in STARTED}, played
+
+    def _pinned(
+        self, task: Task, outcome: Outcome, played: Variation, scripts: Mapping[str, Script]
+    ) -> Script | None:
+        """A firmer script, if the task did not end as chosen and one can make it."""
+        run, script = played.task(task.key), scripts.get(task.key, UNSCRIPTED)
+        parts = run.iterations or [run]
+        wanted = ending(self._job, task, outcome, self.model.space.pinned)
+        if run.status not in STARTED or parts[0].rule in _MISSING_VALUE:
+            return None
+        pinned = script
+        if task.for_each and not run.iterations and self.model.tasks[task.key].works != FALSE:
+            # The default of a job parameter gave it no iterations, and other values would.
+            needs_one = run.status is not wanted or self.model.suppliers(task)
+            if needs_one and fixed_inputs(self._job, task, self.model.space.pinned) is None:
+                pinned = replace(script, iteration_count=1)
+        elif run.status is not wanted:
+            slow = task.facts.duration_ms or task.body.facts.duration_ms
+            pinned = replace(script, results=(outcome,), durations=(0,) if slow else ())
+        return None if pinned == script else pinned
+
+    def witness(
+        self, inputs: Inputs, shows: Callable[[Variation], bool], extra: Mapping[str, Script] | None = None
+    ) -> Witness:
+        scripts, played = self.play(inputs, extra)
+        if not shows(played):
+            raise AssertionError(f"the analysis and the evaluator disagree on {scripts_as_data(scripts)}")
+        timeout_fires = 0 < self._job.timeout_ms < played.duration_ms
+        return Witness(
+            scripts_as_data(scripts),
+            self.command(scripts, job_timeout=not timeout_fires),
+            played.status,
+            played.statuses,
+        )
+
+    @cached_property
+    def _unscripted(self) -> dict[str, bool | None]:
+        plan, pinned = self.model.plan, self.model.space.pinned
+        return {key: unscripted_branch(plan, plan.graph.tasks[key], pinned) for key in self.model.open}
+
+    def command(self, scripts: Mapping[str, Script], *, job_timeout: bool) -> str | None:
+        job = self._job
+        if job.arguments is None:
+            return None
+        words = ["wouldrun", "run", *job.arguments]
+        if self.model.rules is not job.rules:
+            words += ["--rules", self.model.rules]
+        for name, value in self._parameters.items():
+            words += ["--param", f"{name}={value}"]
+        brief = len(self.model.open) > _MOST_BRANCHES_NAMED
+        for key, script in scripts.items():
+            if not (brief and script.branch is not None and script.branch is self._unscripted[key]):
+                words += _flags(key, script)
+        return shlex.join(words if job_timeout else [*words, "--no-job-timeout"])
+
+
+def _flags(path: str, script: Script) -> Iterator[str]:
+    if script.branch is not None:
+        yield from ("--branch", f"{path}={branch_name(script.branch)}")
+    if script.results in ((Outcome.FAILURE,), (Outcome.TIMEOUT,)):
+        yield from ("--fail" if script.results[0] is Outcome.FAILURE else "--timeout", path)
+    elif script.results:
+        yield from ("--script", f"{path}={','.join(script.results)}")
+    if script.durations:
+        yield from ("--duration", f"{path}={','.join(map(format_duration, script.durations))}")
+    if script.iteration_count is not None:
+        yield from ("--iteration-count", f"{path}={script.iteration_count}")
+    for index, iteration in script.iterations.items():
+        yield from _flags(f"{path}[{index}]", iteration)
+
+
+def scripts_as_data(scripts: Mapping[str, Script]) -> dict[str, Any]:
+    """The scripts in the shape of a scenario file's `outcomes`."""
+    return {key: _as_data(script) for key, script in scripts.items()}
+
+
+def _as_data(script: Script) -> Any:
+    if script.branch is not None:
+        return branch_name(script.branch)
+    fields = {
+        "result": _one_or_list([outcome.value for outcome in script.results]),
+        "duration": _one_or_list([format_duration(millis) for millis in script.durations]),
+        "iteration_count": script.iteration_count,
+        "iterations": {str(index): _as_data(each) for index, each in script.iterations.items()} or None,
+    }
+    given = {name: value for name, value in fields.items() if value is not None}
+    return given["result"] if given.keys() == {"result"} else given
+
+
+def _one_or_list(words: list[str]) -> str | list[str] | None:
+    return words if words[1:] else next(iter(words), None)
+
+
+def in_words(outcomes: Mapping[str, Any]) -> str:
+    """`a and b fail, and gate is false`, for a witness's outcomes."""
+    verbs = {"failure": ("fails", "fail"), "timeout": ("times out", "time out")}
+    verbs |= {branch: (f"is {branch}", f"are {branch}") for branch in ("false", "true")}
+    results = {key: each.get("result") if isinstance(each, dict) else each for key, each in outcomes.items()}
+    results = {key: each[0] if isinstance(each, list) else each for key, each in results.items()}
+    groups = {word: [key for key, result in results.items() if result == word] for word in verbs}
+    parts = [f"{listing(keys, 4)} {verbs[word][len(keys) > 1]}" for word, keys in groups.items() if keys]
+    if not groups["failure"] and not groups["timeout"]:
+        parts.insert(0, "nothing fails")
+    return listing(parts, 4)
