@@ -20,9 +20,7 @@ def dispute(model: Model, task: Task) -> tuple[str, int]:
     suppliers = control_suppliers(model.plan.graph, task)
     supplier_off = circuit.any([model.tasks[key].has(TaskStatus.DISABLED) for key in suppliers])
     if supplier_off != FALSE:
-        other = model.other.tasks[task.key]
-        differs = (circuit.differ(traced.has(status), other.has(status)) for status in TaskStatus)
-        return "DIS-3", circuit.all((supplier_off, circuit.any(differs)))
+        return "DIS-3", circuit.all((supplier_off, model.differs_from(model.other, task.key)))
     if task.depends_on and traced.edges[Edge.EXCLUDED] == FALSE:
         return "RUNIF-6", FALSE
     starts = (model.decide(rules, task, traced.edges).get(Verdict.STARTS, FALSE) for rules in RuleSet)

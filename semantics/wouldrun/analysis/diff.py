@@ -18,7 +18,7 @@ from wouldrun.evaluator.binding import parameter_names, require_parameters
 from wouldrun.evaluator.plan import Plan
 from wouldrun.model.job import Note, Task
 from wouldrun.model.scenario import Script
-from wouldrun.model.status import Outcome, RuleSet, RunStatus, TaskStatus
+from wouldrun.model.status import Outcome, RuleSet, RunStatus
 from wouldrun.rules.references import sole_reference
 from wouldrun.rules.retries import policy_of
 
@@ -102,11 +102,7 @@ def _differ(old: Model, new: Model) -> tuple[int, int]:
     run = circuit.any(
         [circuit.differ(old.run.get(status, FALSE), new.run.get(status, FALSE)) for status in RunStatus]
     )
-    pairs = ((traced, new.tasks[key]) for key, traced in old.tasks.items() if key in new.tasks)
-    tasks = [
-        circuit.differ(one.has(status), other.has(status)) for one, other in pairs for status in TaskStatus
-    ]
-    return run, circuit.any(tasks)
+    return run, circuit.any([old.differs_from(new, key) for key in old.tasks if key in new.tasks])
 
 
 def _smallest_differences(models: tuple[Model, Model], shared: Search) -> Iterator[Inputs]:
@@ -140,7 +136,7 @@ def _difference(replayers: tuple[Replayer, Replayer], inputs: Inputs) -> Differe
     shared = old.task_statuses.keys() & new.task_statuses.keys()
     if old.status is new.status and all(old.task_statuses[key] is new.task_statuses[key] for key in shared):
         raise AssertionError(f"the analysis and the evaluator disagree on {new.outcomes}")
-    outcomes, values = old.outcomes | new.outcomes, {}
+    outcomes, values = old.outcomes | new.outcomes, dict[str, str]()
     for key in [
         key for key, branch in old.outcomes.items() if branch in ("true", "false") and outcomes[key] != branch
     ]:

@@ -14,7 +14,7 @@ from wouldrun.analysis.space import Space, ending, fixed_inputs
 from wouldrun.evaluator.plan import Plan
 from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Dependency, Task
-from wouldrun.model.status import Outcome, RuleSet, RunStatus, TaskStatus
+from wouldrun.model.status import Outcome, RuleSet, RunIf, RunStatus, TaskStatus
 from wouldrun.rules.conditions import compare
 from wouldrun.rules.run_if import (
     SKIPPED_AS,
@@ -152,6 +152,16 @@ class Model:
         verdicts = decide(self.circuit, rules, task.run_if, edges)
         del verdicts[Verdict.UPSTREAM_CANCELED]  # nothing is canceled in this space
         return {verdict: literal for verdict, literal in verdicts.items() if literal != FALSE}
+
+    def starts_with(self, run_if: RunIf, rules: RuleSet, edges: Mapping[Edge, int]) -> int:
+        return decide(self.circuit, rules, run_if, edges)[Verdict.STARTS]
+
+    def differs_from(self, other: "Model", key: str) -> int:
+        """When a task has another status in the other model, which shares this one's space."""
+        mine, theirs = self.tasks[key], other.tasks[key]
+        return self.circuit.any(
+            [self.circuit.differ(mine.has(each), theirs.has(each)) for each in TaskStatus]
+        )
 
     def suppliers(self, task: Task) -> list[str]:
         """The tasks without whose values this one fails. A loop with no iterations needs none for them."""

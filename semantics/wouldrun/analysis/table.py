@@ -39,7 +39,6 @@ class Table(Struct, frozen=True, kw_only=True):
 
     job: str
     rules: RuleSet
-    combinations: int
     rows: list[Row]
     complete: bool
     cut_by: str | None
@@ -77,6 +76,7 @@ class Rows:
         self._search = Search(self._space, should_stop)
         self._limit = limit
         self.form = form
+        self.outcomes = list(dict.fromkeys(outcomes))
         self.job, self.rules = plan.job.key, rules
         self.task_keys = plan.job.task_keys
         self.columns = [task.key for task in plan.job.tasks if varies(task) or task.key in self._model.open]
@@ -110,7 +110,6 @@ class Rows:
         return Table(
             job=self.job,
             rules=self.rules,
-            combinations=self.combinations,
             rows=rows,
             complete=self.cut_by is None,
             cut_by=self.cut_by,
@@ -137,9 +136,8 @@ class Rows:
         variables += [[inputs for _, inputs, _ in group.options] for group in space.groups]
         columns = [column_choices(model, key) for key in self.columns]
         tasks = [model.tasks[key].statuses for key in self.task_keys]
-        nodes = model.circuit.cone(
-            literal for each in (*columns, *tasks, model.run) for literal in each.values()
-        )
+        shown = [*(each.values() for each in columns), *(each.values() for each in tasks), model.run.values()]
+        nodes = model.circuit.cone(literal for literals in shown for literal in literals)
         combinations = product(*(range(len(options)) for options in variables))
         while chunk := list(islice(combinations, _CHUNK)):
             self._search.check_time()

@@ -1,7 +1,6 @@
 """Scenarios that show a point. Each is played through the evaluator before anyone sees it."""
 
-import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -17,7 +16,7 @@ from wouldrun.evaluator.variation import Variation, Variations
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED, Script
-from wouldrun.model.status import STARTED, Outcome, RunStatus, TaskStatus
+from wouldrun.model.status import STARTED, Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.conditions import branch_name
 
@@ -42,6 +41,8 @@ class Replayer:
         self._default = {
             key: model.space.branch_in(frozenset(), comparison) for key, comparison in model.open.items()
         }
+        self._base = {key: Script(branch=branch) for key, branch in self._default.items()}
+        self._bases: dict[RuleSet, Variations] = {}
         # Of two jobs that are compared, one may lack a parameter.
         known = parameter_names(self._job) if model.space.parameters else ()
         self._parameters = {name: value for name, value in model.space.parameters.items() if name in known}
@@ -52,10 +53,17 @@ class Replayer:
             if task.for_each or task.child or 0 < task.timeout_ms < (task.facts.duration_ms or 0)
         ]
 
-    @cached_property
-    def _variations(self) -> Variations:
-        base = {key: Script(branch=branch) for key, branch in self._default.items()}
-        return Variations(self.model.plan, self.model.rules, self._parameters, base)
+    def _variations(self, rules: RuleSet) -> Variations:
+        if rules not in self._bases:
+            self._bases[rules] = Variations(self.model.plan, rules, self._parameters, self._base)
+        return self._bases[rules]
+
+    def by_other_rules(self, inputs: Inputs) -> Mapping[str, TaskStatus]:
+        """The statuses that the scenario's command gives when it is run under the other rule set."""
+        changes = {
+            key: script for key, script in self.play(inputs)[0].items() if script != self._base.get(key)
+        }
+        return self._variations(self.model.rules.other).with_scripts(changes).statuses
 
     def play(
         self, inputs: Inputs, extra: Mapping[str, Script] | None = None
@@ -72,7 +80,7 @@ class Replayer:
         }
         changes |= extra or {}
         while True:
-            played = self._variations.with_scripts(changes)
+            played = self._variations(self.model.rules).with_scripts(changes)
             pins = {
                 task.key: pinned
                 for task in self._wayward
@@ -82,7 +90,7 @@ class Replayer:
             if not pins:
                 break
             changes |= pins
-        every = {key: Script(branch=branch) for key, branch in branches.items()} | changes
+        every = self._base | changes
         keys = self.model.plan.graph.in_definition_order(every)
         return {key: every[key] for key in keys if played.statuses[key] in STARTED}, played
 
@@ -120,25 +128,23 @@ class Replayer:
             played.statuses,
         )
 
+    def witness_that(self, inputs: Inputs, key: str, statuses: Collection[TaskStatus]) -> Witness:
+        return self.witness(inputs, lambda run: run.statuses[key] in statuses)
+
     @cached_property
     def _unscripted(self) -> dict[str, bool | None]:
         plan, pinned = self.model.plan, self.model.space.pinned
         return {key: unscripted_branch(plan, plan.graph.tasks[key], pinned) for key in self.model.open}
 
     def command(self, scripts: Mapping[str, Script], *, job_timeout: bool) -> str | None:
-        job = self._job
-        if job.arguments is None:
-            return None
-        words = ["wouldrun", "run", *job.arguments]
-        if self.model.rules is not job.rules:
-            words += ["--rules", self.model.rules]
+        words = [] if self.model.rules is self._job.rules else ["--rules", self.model.rules.value]
         for name, value in self._parameters.items():
             words += ["--param", f"{name}={value}"]
         brief = len(self.model.open) > _MOST_BRANCHES_NAMED
         for key, script in scripts.items():
             if not (brief and script.branch is not None and script.branch is self._unscripted[key]):
                 words += _flags(key, script)
-        return shlex.join(words if job_timeout else [*words, "--no-job-timeout"])
+        return self._job.command(words if job_timeout else [*words, "--no-job-timeout"])
 
 
 def _flags(path: str, script: Script) -> Iterator[str]:

@@ -15,10 +15,9 @@ from wouldrun.evaluator.values import executions
 from wouldrun.evaluator.work import Start, do_work, fails_for_missing_value
 from wouldrun.model.job import Task
 from wouldrun.model.run import Run, TaskRun
-from wouldrun.model.status import STARTED, RunStatus, TaskStatus
+from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.reasons import what_they_did
-from wouldrun.rules.run_if import EDGE_OF, FAILED_OR_CANCELED, Edge
-from wouldrun.rules.run_status import RUN_REASONS, leaves_of, run_status
+from wouldrun.rules.run_status import deciding_tasks, explained_status, leaves_of, run_status
 from wouldrun.rules.selection import repair_set
 from wouldrun.rules.worst_case import least, longest_path
 
@@ -122,17 +121,11 @@ def _status(state: RunState, tasks: dict[str, TaskRun], end: int | None) -> tupl
                 )
         return state.stop.status, state.stop.rule, state.stop.cause
     statuses = {key: run.status for key, run in tasks.items()}
-    leaf = leaves_of(state.graph, statuses)
-    status = run_status(statuses, leaf)
-    if status is RunStatus.SUCCESS_WITH_FAILURES:
-        deciding = [key for key in tasks if statuses[key] in FAILED_OR_CANCELED]
-        deciding = [key for key in deciding if statuses[key] in STARTED] or deciding
-    else:
-        bad = Edge.CANCELED if status is RunStatus.CANCELED else Edge.FAILED
-        deciding = [key for key in tasks if leaf[key] and EDGE_OF[statuses[key]] is bad]
+    status, rule, reason = explained_status(state.graph, statuses)
+    if status in (RunStatus.FAILED, RunStatus.CANCELED):
+        deciding = deciding_tasks(status, statuses, leaves_of(state.graph, statuses))
         _remark_on(state, status, [tasks[key] for key in deciding], statuses)
-    rule, template = RUN_REASONS[status]
-    return status, rule, template.format(what_they_did((key, tasks[key].status, None) for key in deciding))
+    return status, rule, reason
 
 
 def _remark_on(

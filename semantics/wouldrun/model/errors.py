@@ -23,9 +23,9 @@ class Error(Exception):
     """Bad input. The message names the cause and, where there is one, the file and line."""
 
     def __init__(self, message: str, position: Position | None = None) -> None:
-        super().__init__(f"{position}: {message}" if position else message)
+        super().__init__(f"{position}: {message}" if position and position.file else message)
         self.message = message
-        self.position = position
+        self.position = position if position and position.file else None
 
 
 class ReadError(Error):

@@ -1,7 +1,8 @@
 """A job as it is defined."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -136,6 +137,10 @@ class Job(Struct, frozen=True, kw_only=True):
 
         return replace(self, tasks=tuple(map(changed, self.tasks)))
 
+    def command(self, flags: Iterable[str]) -> str | None:
+        """A `wouldrun run` command for this job, quoted for a shell. None if no command can name the job."""
+        return None if self.arguments is None else shlex.join(["wouldrun", "run", *self.arguments, *flags])
+
     def position(self, field: str = "name") -> Position:
         return key_position(self.settings, field)
 
@@ -150,5 +155,7 @@ class Source(Struct, frozen=True, kw_only=True):
     jobs: Mapping[str, Job]
     target: str | None = None
     chosen: bool = True  # False for a target that is read only to compare with
+    is_default: bool = True  # whether the target is the one that applies without -t
+    variables: tuple[str, ...] = ()  # the names that --var may give, where any was given
     resources: Map | None = None  # a bundle's, for the checks on pipelines and warehouses
     texts: Mapping[str, str] = {}  # by file name

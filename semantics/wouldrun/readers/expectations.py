@@ -79,6 +79,17 @@ def _triggered_run(item: Item) -> dict[str, object]:
     }
 
 
+def read_claims(item: Item) -> Claim:
+    """One claim, or a list of them that all hold."""
+    claims = [read_claim(each) for each in item.items()]
+    runs = [claim.run for claim in claims if claim.run is not None]
+    return Claim(
+        tasks=tuple(term for claim in claims for term in claim.tasks),
+        run=frozenset.intersection(*runs) if runs else None,
+        wording=" and ".join(claim.wording for claim in claims if claim.wording),
+    )
+
+
 def read_claim(item: Item | None) -> Claim:
     fields = item.record(schema.CLAIM) if item else {}
     tasks = fields["tasks"].entries() if "tasks" in fields else {}

@@ -37,6 +37,10 @@ def with_facts(job: Job, facts: Item) -> Job:
     return replace(annotated(job, by_job.get(job.key, {})), children=children)
 
 
+def owns(job: Job, path: str) -> bool:
+    return bool(_owners(job, path))
+
+
 def _owners(job: Job, path: str) -> list[Job]:
     *callers, key = path.split("/")
     owner = job

@@ -30,17 +30,25 @@ def read_sources(
     if _is_bundle(document):
         assert isinstance(document, Map)
         bundle = Bundle(document, file, texts)
-        _require_known(variables, bundle.variable_names() if variables else [], file, every_target)
+        known = bundle.variable_names() if variables else []
+        _require_known(variables, known, file, every_target)
         if not every_target or not bundle.targets:
-            return [bundle.resolve(target, variables)]
+            return [replace(bundle.resolve(target, variables), variables=tuple(known))]
         first = target or bundle.default_target()
-        names = dict.fromkeys([*filter(None, [first]), *map(str, bundle.targets)])
-        sources = [bundle.resolve(name, variables) for name in names]
-        return [replace(source, chosen=first in (None, source.target)) for source in sources]
+        return [
+            replace(
+                bundle.resolve(name, variables),
+                chosen=first in (None, name),
+                is_default=name == first and not target,
+                variables=tuple(known),
+            )
+            for name in dict.fromkeys([*filter(None, [first]), *map(str, bundle.targets)])
+        ]
     _require_known(variables, [], file, every_target)
     if environments := _dbx_environments(document):
         if target is None and len(environments) > 1 and "default" not in environments and every_target:
-            return [_listed(entries, file, texts, name) for name, entries in environments.items()]
+            sources = (_listed(entries, file, texts, name) for name, entries in environments.items())
+            return [replace(source, is_default=False) for source in sources]
         target = target or (
             "default" if "default" in environments or len(environments) > 1 else next(iter(environments))
         )
@@ -78,6 +86,11 @@ def _dbx_environments(document: Node) -> dict[str, list[Map]]:
     return {name: entries for name, entries in found.items() if entries}
 
 
+def is_record(node: Node) -> bool:
+    node = dig(node, "run") or node
+    return isinstance(node, Map) and "run_id" in node and ("state" in node or "status" in node)
+
+
 def _is_job(node: Node) -> bool:
     return isinstance(node, Map) and ("tasks" in node or bool(type_keys(node)))
 
@@ -86,7 +99,11 @@ def _entries(document: Node) -> list[Map]:
     if isinstance(document, Map):
         if "task_key" in document and "tasks" not in document:
             document = place(Seq([document]), document.file, document.mark)
-        elif _is_job(document) or isinstance(document.get("settings") or document.get("new_settings"), Map):
+        elif (
+            _is_job(document)
+            or is_record(document)
+            or isinstance(document.get("settings") or document.get("new_settings"), Map)
+        ):
             return [document]
         else:
             return [entry for entry in maps_in(document.get("jobs")) if _is_listed_job(entry)]
@@ -119,7 +136,7 @@ def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str
         job = read_job(place(Text(key), entry.file, entry.mark), settings, ids)
         if missing := missing_pages(entry):
             job = replace(job, tasks=(), faults=(missing,))
-        elif "run_id" in entry and ("state" in entry or "status" in entry):
+        elif is_record(entry):
             raise ReadError("this is the record of a run, not a job. Use `wouldrun replay`.", Position(file))
         jobs[key] = job
     return Source(file=file, jobs=jobs, target=target, texts=texts)

@@ -22,6 +22,7 @@ class Selection(Struct, frozen=True):
     job: str | None = None
     target: str | None = None
     variables: Mapping[str, Node] = {}
+    preferred: str | None = None  # the job that a facts file names, for when there are several
 
 
 def file_fields(document: Document) -> dict[str, Item]:
@@ -78,7 +79,8 @@ def load_job(document: Document, flags: Selection) -> Job:
     """The job, linked to its children. A scenario file also gives it facts and a rule set."""
     fields = file_fields(document) if document.is_scenario_file else {}
     (source,) = sources_of(document, flags)
-    job = with_children(find_job(source, selection_in(fields, flags).job), source)
+    name = selection_in(fields, flags).job or (flags.preferred if len(source.jobs) > 1 else None)
+    job = with_children(find_job(source, name), source)
     if "facts" in fields:
         job = with_facts(job, fields["facts"])
     return replace(job, rules=fields["rules"].rules()) if "rules" in fields else job

@@ -12,6 +12,7 @@ from wouldrun.model.job import Job, Source
 from wouldrun.model.source import Map, Node, Position
 from wouldrun.model.words import listing
 from wouldrun.readers.bundle import root_file
+from wouldrun.readers.discovery import SCENARIO_ENDINGS
 from wouldrun.readers.document import parse
 from wouldrun.readers.files import STDIN, read_text
 from wouldrun.readers.tree import tree_of
@@ -25,7 +26,7 @@ class Document(Struct, frozen=True):
     @property
     def is_scenario_file(self) -> bool:
         keys = ("definition", "scenarios", "properties", "source", "facts")
-        return self.file.endswith((".scenarios.yml", ".scenarios.yaml")) or (
+        return self.file.endswith(SCENARIO_ENDINGS) or (
             isinstance(self.root, Map)
             and any(key in self.root for key in keys)
             and not any(key in self.root for key in ("tasks", "task_key", "resources", "bundle", "targets"))
@@ -57,10 +58,9 @@ def _no_bundle(folder: str) -> str:
 
 
 def no_job(source: Source) -> ReadError:
-    return ReadError(
-        "no job found. Expected resources.jobs, a Jobs API payload, or a list of tasks.",
-        Position(source.file),
-    )
+    under = f" under target '{source.target}'" if source.target else ""
+    problem = f"no job found{under}. Expected resources.jobs, a Jobs API payload, or a list of tasks."
+    return ReadError(problem, Position(source.file))
 
 
 def find_job(source: Source, name: str | None) -> Job:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from enum import StrEnum
 from functools import cache
+from itertools import combinations
 
 from wouldrun.model.status import HANDLERS, RuleSet, RunIf, TaskStatus
 from wouldrun.rules.logic import BOOLEANS, Bit, Logic
@@ -118,6 +119,13 @@ def verdict_for(rules: RuleSet, run_if: RunIf, edges: frozenset[Edge]) -> Verdic
         return Verdict.DISABLED
     verdicts = decide(BOOLEANS, rules, run_if, {edge: edge in edges for edge in Edge})
     return next(verdict for verdict, holds in verdicts.items() if holds)
+
+
+@cache
+def is_undisputed(run_if: RunIf) -> bool:
+    """Whether the two rule sets agree on it, for a task with dependencies."""
+    mixes = (frozenset(edges) for size in range(len(Edge)) for edges in combinations(Edge, size + 1))
+    return all(len({verdict_for(rules, run_if, edges) for rules in RuleSet}) == 1 for edges in mixes)
 
 
 def survives_disabling(logic: Logic[Bit], rules: RuleSet, supplier_disabled: Bit) -> Bit:

@@ -5,10 +5,11 @@ from typing import Generic
 
 from msgspec import Struct
 
-from wouldrun.model.status import RunStatus, TaskStatus
+from wouldrun.model.status import STARTED, RunStatus, TaskStatus
 from wouldrun.rules.graph import Graph
 from wouldrun.rules.logic import BOOLEANS, Bit, Logic
-from wouldrun.rules.run_if import EDGE_OF, Edge
+from wouldrun.rules.reasons import what_they_did
+from wouldrun.rules.run_if import EDGE_OF, FAILED_OR_CANCELED, Edge
 
 
 class Ending(Struct, Generic[Bit], frozen=True):
@@ -66,3 +67,22 @@ RUN_REASONS = {
     RunStatus.SUCCESS_WITH_FAILURES: ("STATUS-1", "no leaf task failed, although {}"),
     RunStatus.SUCCESS: ("STATUS-1", "no task failed"),
 }
+
+
+def deciding_tasks(
+    status: RunStatus, statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]
+) -> list[str]:
+    if status is RunStatus.SUCCESS_WITH_FAILURES:
+        unsuccessful = [key for key, each in statuses.items() if each in FAILED_OR_CANCELED]
+        return [key for key in unsuccessful if statuses[key] in STARTED] or unsuccessful
+    bad = Edge.CANCELED if status is RunStatus.CANCELED else Edge.FAILED
+    return [key for key, each in statuses.items() if leaf[key] and EDGE_OF[each] is bad]
+
+
+def explained_status(graph: Graph, statuses: Mapping[str, TaskStatus]) -> tuple[RunStatus, str, str]:
+    """The status, its rule and its reason."""
+    leaf = leaves_of(graph, statuses)
+    status = run_status(statuses, leaf)
+    rule, template = RUN_REASONS[status]
+    deciding = ((key, statuses[key], None) for key in deciding_tasks(status, statuses, leaf))
+    return status, rule, template.format(what_they_did(deciding))

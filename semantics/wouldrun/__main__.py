@@ -1,0 +1,5 @@
+"""`python -m wouldrun`."""
+
+from wouldrun.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public functions: plain arguments in, data out. Users import them from `wouldrun`."""

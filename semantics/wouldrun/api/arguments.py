@@ -1,0 +1,34 @@
+"""Python arguments, held to the same rules as the values in a scenario file."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from wouldrun.model.errors import ScenarioError
+from wouldrun.model.job import Job
+from wouldrun.model.status import RuleSet
+from wouldrun.readers.scripts import read_parameters
+from wouldrun.readers.strict import Item
+from wouldrun.readers.tree import tree_of
+
+Path: TypeAlias = str | os.PathLike[str]
+Data: TypeAlias = Mapping[str, Any]
+BUDGET = 10.0
+
+
+def argument(name: str, value: object) -> Item:
+    return Item(tree_of(value, ""), name)
+
+
+def rules_of(rules: str | None, default: RuleSet = RuleSet.DOCUMENTED) -> RuleSet:
+    return default if rules is None else argument("rules", rules).rules()
+
+
+def parameters_of(parameters: Data | None) -> dict[str, str]:
+    return read_parameters(argument("parameters", parameters))
+
+
+def require_job(job: object) -> Job:
+    if not isinstance(job, Job):
+        raise ScenarioError(f"expected a job from wouldrun.load(), and got a {type(job).__name__}")
+    return job

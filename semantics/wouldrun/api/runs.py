@@ -1,0 +1,53 @@
+"""One scenario."""
+
+from collections.abc import Mapping, Sequence
+
+from wouldrun.api.arguments import Data, Path, argument, require_job, rules_of
+from wouldrun.evaluator import simulate as evaluator
+from wouldrun.evaluator.plan import plan_of
+from wouldrun.model.job import Job
+from wouldrun.model.run import Run
+from wouldrun.model.scenario import Scenario
+from wouldrun.model.status import RuleSet
+from wouldrun.readers.facts import with_facts
+from wouldrun.readers.loading import Selection, changed_job, facts_in
+from wouldrun.readers.scripts import read_scenario
+from wouldrun.readers.sources import Document
+
+
+def simulate(
+    job: Job,
+    outcomes: Data | None = None,
+    *,
+    parameters: Data | None = None,
+    rules: str | None = None,
+    facts: Path | Data | None = None,
+    only: Sequence[str] | None = None,
+    cancel_run_at: float | str | None = None,
+    job_timeout: bool = True,
+    trigger_at: Sequence[float | str] | None = None,
+    repairs: Sequence[Data] | None = None,
+) -> Run:
+    """What the job would do. The arguments have the shapes of a scenario's keys in a scenario file."""
+    job = require_job(job)
+    job = job if facts is None else with_facts(job, facts_in(facts)[0])
+    fields = {
+        "outcomes": outcomes,
+        "parameters": parameters,
+        "only": only,
+        "cancel_run_at": cancel_run_at,
+        "job_timeout": job_timeout,
+        "trigger_at": trigger_at,
+        "repairs": repairs,
+    }
+    return play_scenario(job, scenario_of(job, fields), rules_of(rules, job.rules))
+
+
+def scenario_of(job: Job, fields: Mapping[str, object]) -> Scenario:
+    given = {name: argument(name, value) for name, value in fields.items() if value is not None}
+    holder = Document(None, "<data>", {})
+    return read_scenario(given, lambda repair: changed_job(repair, holder, Selection(), job))
+
+
+def play_scenario(job: Job, scenario: Scenario, rules: RuleSet) -> Run:
+    return evaluator.simulate(plan_of(job), scenario, rules)

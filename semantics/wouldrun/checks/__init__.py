@@ -1,0 +1,1 @@
+"""Design findings, a file per family."""

@@ -1,0 +1,109 @@
+"""What a task runs, and where."""
+
+import re
+from collections.abc import Iterator
+
+from wouldrun.checks.finding import Finding
+from wouldrun.checks.subject import Subject
+from wouldrun.model.errors import nearest
+from wouldrun.model.job import Task
+from wouldrun.model.source import Map, Node, Seq, Text, dig, position_of
+from wouldrun.model.words import listing
+
+_COMPUTE_LISTS = {"job_cluster_key": "job_clusters", "environment_key": "environments"}
+_CLUSTER_FIELDS = ("existing_cluster_id", "job_cluster_key", "new_cluster")
+# Where a task names its file, and whether the job's git_source applies without `source: GIT`.
+_FILES = {
+    "notebook_task": (("notebook_task",), "notebook_path", True),
+    "sql_task": (("sql_task", "file"), "path", True),
+    "spark_python_task": (("spark_python_task",), "python_file", False),
+}
+
+
+def _known(node: Node) -> bool:
+    return isinstance(node, Text) and "${" not in node
+
+
+def undefined_compute(subject: Subject) -> Iterator[Finding]:
+    for field, listed in _COMPUTE_LISTS.items():
+        entries = subject.job.settings.get(listed)
+        names = [dig(entry, field) for entry in entries] if isinstance(entries, Seq) else []
+        if isinstance(entries, Text | Map) or not all(map(_known, names)):
+            continue
+        for task in subject.job.all_tasks():
+            name = task.settings.get(field)
+            if isinstance(name, Text) and name and _known(name) and name not in names:
+                near = nearest(name, map(str, names))
+                message = f"'{task.key}' uses the {field} '{name}', which is not among the job's {listed}"
+                fix = f"Did you mean '{near}'?" if near else f"Define it under {listed}."
+                yield subject.finding("undefined-compute", task.key, position_of(name), message, fix)
+
+
+def _resource(subject: Subject, kind: str, identifier: Node) -> tuple[str, Node]:
+    """The bundle's resource that an id such as `${resources.pipelines.x.id}` stands for."""
+    match = isinstance(identifier, Text) and re.fullmatch(
+        rf"\$\{{resources\.{kind}\.([\w-]+)\.id\}}", identifier
+    )
+    return (match[1], dig(subject.around.resources, kind, match[1])) if match else ("", None)
+
+
+def wrong_compute(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.all_tasks():
+        if task.kind not in ("sql_task", "dashboard_task"):
+            continue
+        needs = f"'{task.key}' is a {task.kind}, which needs a serverless or pro SQL warehouse"
+        identifier = dig(task.settings, task.kind, "warehouse_id")
+        name, warehouse = _resource(subject, "sql_warehouses", identifier)
+        if field := next((field for field in _CLUSTER_FIELDS if task.settings.get(field)), None):
+            fix = f"Remove {field}{'' if identifier else ', and give a warehouse_id'}."
+            yield subject.finding(
+                "wrong-compute", task.key, task.position(field), f"{needs}, not a cluster", fix
+            )
+        elif dig(warehouse, "warehouse_type") == "CLASSIC" and isinstance(identifier, Text):
+            message, fix = f"{needs}, and '{name}' is a classic one", "Set its warehouse_type to PRO."
+            yield subject.finding("wrong-compute", task.key, position_of(identifier), message, fix)
+
+
+def _git_path(task: Task, has_git: bool) -> Text | None:
+    if task.kind not in _FILES:
+        return None
+    section, field, implied = _FILES[task.kind]
+    source, path = (dig(task.settings, *section, name) for name in ("source", field))
+    in_git = source == "GIT" or (source is None and implied and has_git)
+    return path if in_git and isinstance(path, Text) else None
+
+
+def invalid_git_path(subject: Subject) -> Iterator[Finding]:
+    has_git = subject.job.settings.get("git_source") is not None
+    for task in subject.job.all_tasks():
+        path = _git_path(task, has_git)
+        if path is not None and not has_git:
+            message = f"'{task.key}' takes its file from Git, but the job has no git_source"
+            fix = "Add a git_source to the job, or set source to WORKSPACE."
+            yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
+        elif path is not None and path.startswith(("/", "./")):
+            message = f"the path '{path}' is in Git, where it may not start with / or ./"
+            fix = "Give it from the repository's root or, for a workspace file, set source to WORKSPACE."
+            yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
+
+
+def continuous_pipeline(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.all_tasks():
+        if task.kind == "pipeline_task":
+            name, pipeline = _resource(subject, "pipelines", dig(task.settings, task.kind, "pipeline_id"))
+            if dig(pipeline, "continuous") == "true":
+                message = (
+                    f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
+                )
+                fix = "Make the pipeline triggered, or run it outside the job."
+                yield subject.finding("continuous-pipeline", task.key, task.position(task.kind), message, fix)
+
+
+def missing_task_type(subject: Subject) -> Iterator[Finding]:
+    misspelt = {fault.task_key for fault in subject.faults if fault.fix.endswith("_task'.")}
+    bare = [task for task in subject.job.all_tasks() if task.kind is None and task.key not in misspelt]
+    if bare:
+        verb = "have" if bare[1:] else "has"
+        message = f"{listing(task.key for task in bare)} {verb} no task type, so there is nothing to run"
+        fix = "Add one, such as notebook_task. A sketch can be simulated without."
+        yield subject.finding("missing-task-type", bare[0].key, bare[0].position(), message, fix)

@@ -1,0 +1,153 @@
+"""What `facts` say that tasks read and write, against the order in which they run (DESIGN-1)."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from wouldrun.analysis.schedule import expected_schedule, schedule
+from wouldrun.checks.finding import Finding
+from wouldrun.checks.subject import Subject
+from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Dependency, Task
+from wouldrun.model.status import STARTED, RunIf
+from wouldrun.model.words import listing
+from wouldrun.rules.graph import Graph
+from wouldrun.rules.loops import slots
+from wouldrun.rules.parameters import job_parameters
+from wouldrun.rules.references import references_in
+from wouldrun.rules.retries import policy_of
+from wouldrun.rules.worst_case import iteration_count
+
+
+def _reads(task: Task) -> list[str]:
+    return list(dict.fromkeys([*(task.facts.reads or ()), *(task.body.facts.reads or ())]))
+
+
+def _writes(task: Task) -> list[str]:
+    return list(dict.fromkeys([*(task.facts.writes or ()), *(task.body.facts.writes or ())]))
+
+
+def _writers(subject: Subject) -> dict[str, list[Task]]:
+    writers: dict[str, list[Task]] = {}
+    for task in subject.job.tasks:
+        for target in _writes(task):
+            writers.setdefault(target, []).append(task)
+    return writers
+
+
+def _together(subject: Subject, *tasks: Task) -> tuple[bool, str | None]:
+    """Whether some scenario runs them all, and the command for the smallest one."""
+    inputs = subject.search.smallest(*(subject.model.tasks[task.key].works for task in tasks))
+    if inputs is None:
+        return False, None
+    witness = subject.replayer.witness(
+        inputs, lambda run: all(run.statuses[task.key] in STARTED for task in tasks)
+    )
+    return True, witness.command
+
+
+def missing_dependency(subject: Subject) -> Iterator[Finding]:
+    graph, writers = subject.graph, _writers(subject)
+    for task in subject.job.tasks if writers else ():
+        lacking: dict[str, str] = {}
+        for target in _reads(task):
+            others = [writer for writer in writers.get(target, ()) if writer is not task]
+            supplied = any(graph.is_upstream(writer.key, of=task.key) for writer in others)
+            for writer in others:
+                # Once the target has been supplied, a later task may overwrite it.
+                later = graph.is_upstream(task.key, of=writer.key)
+                if graph.unordered(writer.key, task.key) or (later and not supplied):
+                    lacking.setdefault(writer.key, target)
+        for key, target in lacking.items():
+            possible, command = _together(subject, task, graph.tasks[key])
+            if possible:
+                message = f"'{task.key}' reads {target}, which '{key}' writes, but does not wait for it"
+                later = graph.is_upstream(task.key, of=key)
+                fix = f"Run '{key}' first." if later else f"Add '{key}' to its depends_on."
+                yield subject.finding(
+                    "missing-dependency", task.key, task.position(), message, fix, command=command
+                )
+
+
+def write_race(subject: Subject) -> Iterator[Finding]:
+    for target, writers in _writers(subject).items():
+        for index, task in enumerate(writers):
+            for rival in (rival for rival in writers[:index] if subject.graph.unordered(rival.key, task.key)):
+                possible, command = _together(subject, task, rival)
+                if possible:
+                    message = f"'{task.key}' and '{rival.key}' can write {target} at the same time"
+                    fix = "Make one depend on the other, or give each its own target."
+                    yield subject.finding(
+                        "write-race", task.key, task.position(), message, fix, command=command
+                    )
+                    break
+            if _overlaps_itself(subject, task, target) and (ran := _together(subject, task))[0]:
+                message = f"iterations of '{task.key}' can write {target} at the same time"
+                fix = "Set concurrency to 1. If each has its own target, put {{input}} in its name in facts."
+                position = task.position("for_each_task")
+                yield subject.finding("write-race", task.key, position, message, fix, command=ran[1])
+
+
+def _overlaps_itself(subject: Subject, task: Task, target: str) -> bool:
+    if not task.for_each or slots(task.for_each) == 1:
+        return False
+    count = iteration_count(subject.job, task, job_parameters(subject.job, subject.model.space.pinned))
+    return count not in (0, 1) and not any(
+        reference.path[0] == "input" for reference in references_in(target)
+    )
+
+
+def unsafe_retry(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.tasks:
+        body = task.body
+        if False in (task.facts.idempotent, body.facts.idempotent) and not task.disabled:
+            policy = policy_of(body, subject.around.rules)
+            if policy.after_failure != 0:
+                message = f"'{body.key}' is not idempotent, and a retry repeats what a failed attempt wrote"
+                remedy = "set disable_auto_optimization: true" if policy.unasked else "remove its retries"
+                fix = f"Make it idempotent, as with MERGE or an overwrite, or {remedy}."
+                command = subject.job.command(["--script", f"{body.key}=failure,success"])
+                position = body.position("max_retries")
+                yield subject.finding("unsafe-retry", body.key, position, message, fix, command=command)
+
+
+def unneeded_dependency(subject: Subject) -> Iterator[Finding]:
+    graph = subject.graph
+    for task in subject.job.tasks:
+        if task.run_if is not RunIf.ALL_SUCCESS or (
+            task.facts.reads is None and task.body.facts.reads is None
+        ):
+            continue
+        for edge in task.depends_on:
+            subject.search.check_time()
+            parent = graph.tasks[edge.task_key]
+            described = parent.facts.writes is not None or parent.body.facts.writes is not None
+            if described and not edge.outcome and not _needs(subject, task, parent):
+                yield _unneeded(subject, task, edge)
+
+
+def _needs(subject: Subject, task: Task, parent: Task) -> bool:
+    conflict = {*_reads(task), *_writes(task)} & {*_writes(parent)} or {*_writes(task)} & {*_reads(parent)}
+    return bool(conflict) or parent.key in subject.model.suppliers(task)
+
+
+def _unneeded(subject: Subject, task: Task, edge: Dependency) -> Finding:
+    graph = subject.graph
+    rest = [other for other in task.depends_on if other is not edge]
+    still_above = graph.ancestors(other.task_key for other in rest).union(other.task_key for other in rest)
+    lost = graph.in_definition_order(graph.ancestors([edge.task_key]) - still_above)
+    instead = [key for key in lost if _needs(subject, task, graph.tasks[key])]
+    message = f"'{task.key}' reads nothing that '{edge.task_key}' writes"
+    if before := expected_schedule(subject.plan, subject.around.rules, subject.parameters):
+        rewired = replace(task, depends_on=(*rest, *(replace(edge, task_key=key) for key in instead)))
+        job = replace(
+            subject.job, tasks=tuple(rewired if each is task else each for each in subject.job.tasks)
+        )
+        after = schedule(Graph(job), before.lengths)
+        sooner, shorter = before.ends[task.key] - after.ends[task.key], before.length_ms - after.length_ms
+        message += (
+            f". Without the dependency it would start {format_duration(sooner)} sooner, and the run would be "
+            f"{format_duration(shorter)} shorter"
+        )
+    fix = f"Depend on {listing(instead, 6)} instead." if instead else "Remove the dependency."
+    return subject.finding("unneeded-dependency", task.key, edge.position, message, fix)

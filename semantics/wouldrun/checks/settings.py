@@ -1,0 +1,116 @@
+"""Settings that do nothing, or something other than they seem to."""
+
+from collections.abc import Iterator
+
+from wouldrun.analysis.space import fixed_inputs
+from wouldrun.checks.finding import Finding
+from wouldrun.checks.subject import Subject
+from wouldrun.evaluator.notifications import SLOW
+from wouldrun.model.job import Job, Task
+from wouldrun.model.source import Map, Seq, Text, dig, key_position
+from wouldrun.model.words import counted, listing
+from wouldrun.rules.loops import declared_count, slots
+from wouldrun.rules.queueing import has_pipeline
+from wouldrun.rules.retries import UNLIMITED, auto_optimized
+from wouldrun.rules.validity import RETRY_FIELDS
+
+
+def unlimited_retries(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    # A continuous job is meant to run without end.
+    for task in () if job.timeout_ms or job.settings.get("continuous") else job.tasks:
+        body = task.body
+        bounded = task.disabled or task.condition or (task.for_each and task.timeout_ms)
+        if body.max_retries == UNLIMITED and not bounded:
+            message = (
+                f"'{body.key}' is retried without limit and the job has no timeout, so a run may never end"
+            )
+            fix = "Limit max_retries, or give the job a timeout_seconds."
+            yield subject.finding("unlimited-retries", body.key, body.position("max_retries"), message, fix)
+
+
+def ignored_setting(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    fields = [name for name in RETRY_FIELDS if job.settings.get(name) not in (None, "0", "false")]
+    if fields and job.settings.get("tasks"):
+        message = (
+            f"{listing(fields)} on a job {'have' if fields[1:] else 'has'} no effect: only tasks are retried"
+        )
+        fix = "Move the retry settings to the tasks."
+        yield subject.finding("ignored-setting", None, job.position(fields[0]), message, fix)
+    owners: list[Job | Task] = [job, *job.all_tasks()]
+    for owner in owners:
+        if SLOW in owner.alerts.recipients and not _may_have_duration_rule(owner):
+            sections = (owner.settings.get(name) for name in ("email_notifications", "webhook_notifications"))
+            section = next(each for each in sections if isinstance(each, Map) and each.get(SLOW))
+            message = f"{SLOW} is never sent, because '{owner.key}' has no health rule on its duration"
+            fix = "Add a rule under health.rules with the metric RUN_DURATION_SECONDS."
+            key = owner.key if isinstance(owner, Task) else None
+            yield subject.finding("ignored-setting", key, key_position(section, SLOW), message, fix)
+
+
+def _may_have_duration_rule(owner: Job | Task) -> bool:
+    """A rule whose value, or whole list, is a variable with no value counts."""
+    health = owner.settings.get("health")
+    rules = dig(health, "rules")
+    if isinstance(health, Text) or isinstance(rules, Text):
+        return True
+    listed = rules if isinstance(rules, Seq) else []
+    return any(isinstance(rule, Text) or dig(rule, "metric") == "RUN_DURATION_SECONDS" for rule in listed)
+
+
+def retry_on_timeout_without_timeout(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.all_tasks():
+        if task.retry_on_timeout and not task.timeout_ms and not task.for_each:
+            message = (
+                f"'{task.key}' has retry_on_timeout but no timeout, so an attempt that hangs is never retried"
+            )
+            position = task.position("retry_on_timeout")
+            fix = "Add timeout_seconds to the task."
+            yield subject.finding("retry-on-timeout-without-timeout", task.key, position, message, fix)
+
+
+def serial_loop(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.tasks:
+        unset = task.for_each and dig(task.settings, "for_each_task", "concurrency") is None
+        if unset and task.body.kind != "pipeline_task":
+            items = fixed_inputs(subject.job, task, {})
+            count = declared_count(task) if items is None else 0 if isinstance(items, str) else len(items)
+            if count is None or count > 1:
+                which = "iterations" if count is None else counted(count, "iteration")
+                message = f"'{task.key}' runs its {which} one by one, since concurrency is 1 by default"
+                fix = "Raise concurrency if they are independent, or set it to 1 to say that they are not."
+                yield subject.finding("serial-loop", task.key, task.position("for_each_task"), message, fix)
+
+
+def concurrency_has_no_effect(subject: Subject) -> Iterator[Finding]:
+    job, check = subject.job, "concurrency-has-no-effect"
+    # A bundle's mode or presets can supply the value, and then the job's text has no such key.
+    written = any(key == "max_concurrent_runs" and isinstance(key, Text) for key in job.settings)
+    if written and (job.max_concurrent_runs or 0) > 1 and has_pipeline(job):
+        message = "runs of this job go one by one, because its pipeline has one update at a time"
+        fix = "Set max_concurrent_runs to 1, or move the pipeline task to a job of its own."
+        yield subject.finding(check, None, job.position("max_concurrent_runs"), message, fix)
+    for task in job.tasks:
+        loop, child = task.for_each, job.children.get(task.body.child or "")
+        if loop and slots(loop) < loop.concurrency:
+            why, fix = "a pipeline has one update at a time", "Remove concurrency."
+        elif loop and child and loop.concurrency > 1 and child.max_concurrent_runs == 1:
+            why, fix = (
+                f"'{child.key}' allows one run at a time",
+                f"Raise max_concurrent_runs of '{child.key}'.",
+            )
+        else:
+            continue
+        message = f"'{task.key}' has concurrency {loop.concurrency}, but {why}"
+        yield subject.finding(check, task.key, task.position("for_each_task"), message, fix)
+
+
+def serverless_retry(subject: Subject) -> Iterator[Finding]:
+    tasks = [task for task in subject.job.all_tasks() if auto_optimized(task) and not task.max_retries]
+    if tasks := [task for task in tasks if not task.disabled and not task.facts.idempotent]:
+        message = (
+            f"serverless compute is reported to retry {listing(task.key for task in tasks)} once, unasked"
+        )
+        fix = "Where a second attempt would do harm, set disable_auto_optimization: true."
+        yield subject.finding("serverless-retry", tasks[0].key, tasks[0].position(), message, fix)

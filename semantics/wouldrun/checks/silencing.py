@@ -1,0 +1,75 @@
+"""`# wouldrun: ignore[check-name] reason` comments."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.finding import Finding
+from wouldrun.model.errors import nearest
+from wouldrun.model.job import Job
+from wouldrun.model.source import Position, position_of
+
+_COMMENT = re.compile(r"(?:^|(?<=\s))#\s*wouldrun:\s*ignore\b(?:\[([^\]]*)\])?")
+_Key = tuple[str, int, str]  # file, line and check
+
+
+class Comments:
+    """A comment speaks of its own line or, if it has the line to itself, of the next line of YAML."""
+
+    def __init__(self) -> None:
+        self._written: dict[_Key, Position] = {}
+        self._used: set[_Key] = set()
+
+    def __bool__(self) -> bool:
+        return bool(self._written)
+
+    def read(self, texts: Mapping[str, str]) -> None:
+        for file, text in texts.items():
+            if "wouldrun:" not in text or file.endswith(".json"):
+                continue
+            waiting: dict[str, Position] = {}
+            for number, line in enumerate(text.split("\n"), 1):
+                if match := _COMMENT.search(line):
+                    position = Position(file, number, match.start() + 1)
+                    waiting |= {name.strip(): position for name in (match[1] or "").split(",")}
+                if waiting and line.strip()[:1] not in ("", "#"):
+                    self._written |= {(file, number, name): where for name, where in waiting.items()}
+                    waiting = {}
+
+    def silence(self, finding: Finding, job: Job) -> bool:
+        if not self._written:
+            return False
+        places = [finding.position]
+        for task in job.tasks:
+            if finding.task_key in (task.key, task.body.key):
+                places += [
+                    place
+                    for each in (task, task.body)
+                    for place in (each.position(), position_of(each.settings))
+                ]
+        keys = {(place.file, place.line, finding.check) for place in places} & self._written.keys()
+        self._used |= keys
+        return bool(keys)
+
+    def has_unused(self) -> bool:
+        return bool(self._written.keys() - self._used)
+
+    def unused(self) -> Iterator[Finding]:
+        for key, position in self._written.items():
+            if key in self._used:
+                continue
+            name, fix = key[2], "Remove it, or move it to the finding's line or its task's."
+            if name not in SEVERITY:
+                near = nearest(name, SEVERITY)
+                fix = f"Did you mean '{near}'?" if near else "Name a check, as in ignore[masked-failure]."
+            yield Finding(
+                check="unused-ignore",
+                severity=SEVERITY["unused-ignore"],
+                job=None,
+                task_key=None,
+                file=position.file,
+                line=position.line,
+                column=position.column,
+                message=f"ignore[{name}] silences nothing",
+                fix=fix,
+            )

@@ -1,0 +1,92 @@
+"""The job under check, with what several checks share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from wouldrun.analysis.model import Model
+from wouldrun.analysis.search import Search
+from wouldrun.analysis.solver import ShouldStop
+from wouldrun.analysis.space import Space
+from wouldrun.analysis.witness import Replayer
+from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.finding import Finding, Severity
+from wouldrun.evaluator.binding import parameter_names
+from wouldrun.evaluator.plan import Plan, all_faults, plan_with
+from wouldrun.model.job import Job, Task
+from wouldrun.model.source import Map, Position
+from wouldrun.model.status import RuleSet
+from wouldrun.rules.graph import Graph
+
+
+class Surroundings(Struct, frozen=True, kw_only=True):
+    """What the checks need from outside the job's own definition."""
+
+    rules: RuleSet
+    parameters: Mapping[str, str]
+    should_stop: ShouldStop
+    resources: Map | None
+    callers: Sequence[str]  # the jobs that start this one
+    other_targets: Sequence[Job]
+    values_set: Callable[
+        [Task], Mapping[str, bool] | None
+    ]  # a task's keys, and which are floats; None: unknown
+
+
+class Subject:
+    def __init__(self, job: Job, around: Surroundings) -> None:
+        self.job = job
+        self.around = around
+        self.graph = Graph(job)
+        self.faults = all_faults(job, self.graph)
+
+    @property
+    def can_be_evaluated(self) -> bool:
+        return not any(fault.blocking for fault in self.faults)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_with(self.job, self.graph, self.faults)
+
+    @cached_property
+    def parameters(self) -> dict[str, str]:
+        """The pinned parameters that this job has. Others may be meant for other jobs."""
+        known = parameter_names(self.job) if self.around.parameters else ()
+        return {name: value for name, value in self.around.parameters.items() if name in known}
+
+    @cached_property
+    def model(self) -> Model:
+        return Model(Space([self.plan], self.parameters), self.plan, self.around.rules)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.model.space, self.around.should_stop)
+
+    @cached_property
+    def replayer(self) -> Replayer:
+        return Replayer(self.model)
+
+    def finding(
+        self,
+        check: str,
+        task_key: str | None,
+        position: Position,
+        message: str,
+        fix: str,
+        *,
+        command: str | None = None,
+        severity: Severity | None = None,
+    ) -> Finding:
+        return Finding(
+            check=check,
+            severity=severity or SEVERITY[check],
+            job=self.job.key,
+            task_key=task_key,
+            file=position.file,
+            line=position.line,
+            column=position.column,
+            message=message,
+            fix=fix,
+            command=command,
+        )

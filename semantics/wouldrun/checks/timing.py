@@ -1,0 +1,79 @@
+"""How long a run can take, against what limits it."""
+
+from collections.abc import Iterator
+
+from wouldrun.analysis.duration import Bounds
+from wouldrun.analysis.longest import PathSearch
+from wouldrun.analysis.schedule import expected_schedule
+from wouldrun.analysis.solver import OutOfTime
+from wouldrun.checks.finding import Finding, Severity
+from wouldrun.checks.subject import Subject
+from wouldrun.model.durations import format_duration
+from wouldrun.model.words import listing
+from wouldrun.rules.worst_case import longest_path
+
+_CHECK = "job-timeout-too-short"
+
+
+def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    if not job.timeout_ms:
+        return
+    limit, position = (
+        f"the job times out after {format_duration(job.timeout_ms)}",
+        job.position("timeout_seconds"),
+    )
+    longer = [
+        each for task in job.tasks if not task.disabled for each in (task.body, task) if not each.condition
+    ]
+    task = max(longer, key=lambda each: each.timeout_ms, default=None)
+    expected = expected_schedule(subject.plan, subject.around.rules, subject.parameters)
+    if expected and expected.length_ms > job.timeout_ms:
+        message = f"{limit}, but by facts a run takes {format_duration(expected.length_ms)}"
+        fix = f"Raise timeout_seconds, or shorten the path {' -> '.join(expected.critical_path[:8])}."
+        yield subject.finding(_CHECK, None, position, message, fix, command=job.command([]))
+    elif task and task.timeout_ms > job.timeout_ms:
+        message = (
+            f"{limit}, but '{task.key}' alone may take {format_duration(task.timeout_ms)}. If it hangs, the run is "
+            "stopped before any retry, handler or cleanup"
+        )
+        fix = (
+            "Raise the job's timeout_seconds, or lower the task's. `wouldrun duration` gives the worst case."
+        )
+        yield subject.finding(
+            _CHECK, None, position, message, fix, command=job.command(["--timeout", task.key])
+        )
+
+
+def job_timeout_below_worst_case(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    if not job.timeout_ms or any(job_timeout_too_short(subject)):
+        return
+    own = Bounds(subject.model, subject.search).own
+    # With a task that has no bound, the job timeout is the bound, as it is meant to be.
+    if (longest_path(subject.graph, own) or 0) > job.timeout_ms:
+        weights = {key: bound or 0 for key, bound in own.items()}
+        longest = PathSearch(subject.model, subject.search, weights).run(None)
+        if not longest.finished:
+            raise OutOfTime
+        if longest.upper > job.timeout_ms:
+            message = (
+                f"the job times out after {format_duration(job.timeout_ms)}, and its tasks' timeouts and retries "
+                f"allow {format_duration(longest.upper)}"
+            )
+            fix = "Raise timeout_seconds if every retry should get its turn."
+            yield subject.finding(
+                _CHECK, None, job.position("timeout_seconds"), message, fix, severity=Severity.INFO
+            )
+
+
+def unbounded_duration(subject: Subject) -> Iterator[Finding]:
+    job = subject.job
+    if job.timeout_ms or job.settings.get("continuous"):
+        return
+    bounds = Bounds(subject.model, subject.search)
+    if keys := [key for key in bounds.unbounded() if subject.graph.tasks[key].body.max_retries >= 0]:
+        first = subject.graph.tasks[keys[0]]
+        message = f"nothing limits how long {listing(keys)} can take, so a hang holds the run for good"
+        fix = "Give the job, or these tasks, a timeout_seconds."
+        yield subject.finding("unbounded-duration", first.key, first.position(), message, fix)

@@ -1,0 +1,68 @@
+"""The `wouldrun` command. Each subcommand is imported only when it is used."""
+
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from wouldrun.cli.output import Exit, complain
+from wouldrun.model.errors import Error, suggestion
+
+COMMANDS = (
+    *("run", "table", "duration", "prove", "risks", "diff", "check", "test", "replay", "report"),
+    *("quiz", "explain", "demo", "schema"),
+)
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing or cmd_name.startswith("-"):
+                return None
+            ctx.fail(f"No such command '{cmd_name}'. {suggestion(cmd_name, COMMANDS)}")
+        command: click.Command = import_module(f"wouldrun.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            code = super().invoke(ctx)
+            sys.stdout.flush()
+        except Error as error:
+            complain(str(error))
+            code = Exit.BAD_INPUT
+        except (KeyboardInterrupt, click.Abort):
+            code = Exit.INTERRUPTED
+        except OSError as error:
+            # Python flushes standard output again as it exits, and would complain a second time.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            code = Exit.PIPE_CLOSED if isinstance(error, BrokenPipeError) else Exit.BAD_INPUT
+            if code is Exit.BAD_INPUT:
+                complain(str(error))
+        ctx.exit(code or Exit.OK)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="wouldrun", message="wouldrun %(version)s")
+def wouldrun() -> None:
+    """What a Databricks Lakeflow Job would do, without running it.
+
+    Start with `wouldrun demo`, then try `wouldrun run BUNDLE --fail TASK` and `wouldrun check BUNDLE`.
+    """
+
+
+def main() -> None:
+    # Nearly all that we allocate lives to the end, so frequent collections would only cost time.
+    gc.set_threshold(1_000_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        wouldrun(prog_name="wouldrun")
+    finally:
+        gc.freeze()  # spares a last collection on the way out

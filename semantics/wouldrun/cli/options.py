@@ -1,0 +1,93 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+import click
+from msgspec import Struct
+
+from wouldrun.api.arguments import BUDGET
+from wouldrun.api.jobs import read_job, selection_of
+from wouldrun.model.job import Job
+from wouldrun.model.status import RuleSet
+from wouldrun.readers.loading import Selection
+from wouldrun.readers.sources import open_document
+
+Command = Callable[..., Any]
+
+
+class Pair(click.ParamType):  # type: ignore[type-arg]
+    name = "NAME=VALUE"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, str]:
+        name, equals, text = str(value).partition("=")
+        if not name or not equals:
+            self.fail(f"'{value}' must have the form {(param and param.metavar) or self.name}.", param, ctx)
+        return name, text
+
+
+def pairs(flag: str, name: str, metavar: str, description: str) -> Callable[[Command], Command]:
+    return click.option(flag, name, type=Pair(), multiple=True, metavar=metavar, help=description)
+
+
+def listed(values: Iterable[str]) -> list[str]:
+    """The items of a flag that may be repeated, and may hold several joined by commas."""
+    return [item.strip() for value in values for item in value.split(",")]
+
+
+def formats(*more: str) -> Callable[[Command], Command]:
+    choice = click.Choice(["text", "json", *more], case_sensitive=False)
+    return click.option("--format", "form", type=choice, default="text", help="The output's format.")
+
+
+rules_option = click.option(
+    "--rules",
+    type=click.Choice([rules.value for rules in RuleSet], case_sensitive=False),
+    help="Follow the documentation (default), or reports from real workspaces.",
+)
+budget_option = click.option(
+    "--budget",
+    type=click.FloatRange(0),
+    default=BUDGET,
+    metavar="SECONDS",
+    help=f"Give up after this long (default {BUDGET:g}).",
+)
+
+
+class SourceFlags(Struct, frozen=True):
+    job: str | None
+    target: str | None
+    variables: dict[str, str]
+    parameters: dict[str, str]
+    facts: str | None
+    rules: str | None
+
+    @property
+    def selection(self) -> Selection:
+        return selection_of(self.job, self.target, self.variables)
+
+    def load(self, source: str) -> Job:
+        return read_job(open_document(source), source, self.selection, self.facts)
+
+
+def source_options(command: Command) -> Command:
+    """Adds the flags that say which job is meant and how to read it, and passes them on as `flags`."""
+
+    @click.option("--job", metavar="KEY", help="The job's resource key or name, if there are several.")
+    @click.option("-t", "--target", metavar="NAME", help="The bundle's target.")
+    @pairs("--var", "variables", "NAME=VALUE", "Set a bundle variable.")
+    @pairs("--param", "parameters", "NAME=VALUE", "Set a job parameter.")
+    @click.option("--facts", metavar="FILE", help="Take durations, reads and writes from a scenario file.")
+    @rules_option
+    @wraps(command)
+    def with_flags(
+        job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, **rest: Any
+    ) -> Any:
+        return command(
+            flags=SourceFlags(job, target, dict(variables), dict(parameters), facts, rules), **rest
+        )
+
+    return with_flags

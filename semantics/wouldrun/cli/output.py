@@ -1,0 +1,100 @@
+"""Writing to the terminal and to files, and the exit codes."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from typing import Any, TypeVar
+
+import click
+from msgspec import Struct
+
+from wouldrun.model.errors import Error
+from wouldrun.model.source import Position
+from wouldrun.reports.blocks import Section
+from wouldrun.reports.terminal import WIDTH, as_text, coloured, printable
+
+_Item = TypeVar("_Item")
+
+
+class Exit(IntEnum):
+    OK = 0
+    VIOLATION = 1
+    BAD_INPUT = 2
+    OUT_OF_TIME = 3
+    INTERRUPTED = 130
+    PIPE_CLOSED = 141
+
+
+def exit_code(*, violated: bool = False, complete: bool = True, bad_input: bool = False) -> Exit:
+    if bad_input:
+        return Exit.BAD_INPUT
+    return Exit.VIOLATION if violated else Exit.OK if complete else Exit.OUT_OF_TIME
+
+
+def width() -> int:
+    """Fixed when the output is piped, so that the same input gives the same bytes."""
+    return max(min(os.get_terminal_size().columns or WIDTH, 160), 60) if sys.stdout.isatty() else WIDTH
+
+
+def write(text: str) -> None:
+    sys.stdout.write(text)
+
+
+def write_text(text: str) -> None:
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+        click.echo(coloured(text), nl=False)
+    else:
+        write(text)
+
+
+def show(form: str, report: Callable[[], list[Section]], data: Callable[[], dict[str, Any] | Struct]) -> None:
+    """An answer in the text, markdown or json format."""
+    if form == "json":
+        from wouldrun.reports.data import as_json
+
+        write(as_json(data()))
+    elif form == "markdown":
+        from wouldrun.reports.markdown import as_markdown
+
+        write(as_markdown(report()))
+    else:
+        write_text(as_text(report(), width()))
+
+
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def complain(message: str) -> None:
+    tell(f"error: {message}")
+
+
+def with_progress(items: Iterable[_Item], length: int, label: str) -> Iterator[_Item]:
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    step = max(min(length // 200, 4096), 1)
+    with click.progressbar(items, length, label, file=sys.stderr, update_min_steps=step) as bar:
+        yield from bar
+
+
+def save(path: str, text: str, *, replace: Callable[[str], bool]) -> None:
+    """Writes the whole file or none of it. `replace` says whether an existing file's text may go."""
+    real = os.path.realpath(path)
+    draft = f"{real}.{os.getpid()}.tmp"
+    try:
+        if os.path.exists(real):
+            if not os.path.isfile(real):
+                raise Error("is not a regular file. Name a file, or - for standard output.", Position(path))
+            with open(real, encoding="utf-8", errors="replace") as old:
+                if (start := old.read(4096)) and not replace(start):
+                    raise Error("already exists. Choose another name, or use --force.", Position(path))
+        with open(draft, "x", encoding="utf-8", errors="backslashreplace", newline="\n") as new:
+            new.write(text)
+        os.replace(draft, real)
+    except OSError as error:
+        raise Error(f"cannot be written: {error.strerror}", Position(path)) from None
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)

@@ -1,0 +1,44 @@
+import click
+
+from wouldrun.api.testing import test
+from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
+from wouldrun.cli.output import Exit, complain, exit_code, show, write
+from wouldrun.reports.data import suite_data
+from wouldrun.reports.github import suite_github
+from wouldrun.reports.junit import suite_junit
+from wouldrun.reports.suite import suite_report
+from wouldrun.verify.suite import Ending
+
+
+@click.command("test", short_help="Do the scenario files still hold?")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@source_options
+@budget_option
+@formats("github", "junit", "markdown")
+def command(paths: tuple[str, ...], flags: SourceFlags, budget: float, form: str) -> Exit:
+    """Runs the scenarios and properties in *.scenarios.yml files, by default all below the current folder.
+
+    The budget is for each property.
+    """
+    suite = test(
+        *paths,
+        job=flags.job,
+        target=flags.target,
+        variables=flags.variables,
+        facts=flags.facts,
+        parameters=flags.parameters,
+        rules=flags.rules,
+        budget=budget,
+    )
+    if form in ("github", "junit"):
+        write("".join(suite_github(suite)) if form == "github" else suite_junit(suite))
+    else:
+        show(form, lambda: suite_report(suite), lambda: suite_data(suite))
+    for result in suite.results:
+        for problem in result.problems if result.outcome is Ending.ERROR else ():
+            complain(f"{problem.position}: {problem.message}")
+    return exit_code(
+        violated=bool(suite.count(Ending.FAILED)),
+        complete=not suite.count(Ending.UNDECIDED),
+        bad_input=bool(suite.count(Ending.ERROR)),
+    )

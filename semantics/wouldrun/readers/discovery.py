@@ -1,0 +1,57 @@
+"""Finding bundles, job files and scenario files below a folder."""
+
+import os
+from collections.abc import Iterator
+
+from wouldrun.readers.bundle import ROOT_NAMES
+
+SCENARIO_ENDINGS = (".scenarios.yml", ".scenarios.yaml")
+_JOB_ENDINGS = (".yml", ".yaml", ".json")
+_NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
+
+
+def _walk(folder: str) -> Iterator[tuple[str, list[str]]]:
+    for parent, folders, names in os.walk(folder):
+        hidden = "pyvenv.cfg" in names
+        folders[:] = sorted(
+            name for name in folders if not (hidden or name[0] == "." or name in _NOT_THE_USERS)
+        )
+        yield os.path.normpath(parent), sorted(names)
+
+
+def _path(parent: str, name: str) -> str:
+    return os.path.normpath(os.path.join(parent, name))
+
+
+def scenario_files(folder: str) -> list[str]:
+    return [
+        _path(parent, name)
+        for parent, names in _walk(folder)
+        for name in names
+        if name.endswith(SCENARIO_ENDINGS)
+    ]
+
+
+def bundles_and_files(folder: str) -> tuple[list[str], list[str]]:
+    """The bundles' folders, and the files outside them that could hold a job."""
+    bundles: list[str] = []
+    files: list[str] = []
+    for parent, names in _walk(folder):
+        if any(name in names for name in ROOT_NAMES):
+            bundles.append(parent)
+        elif not any(parent.startswith(bundle + os.sep) for bundle in bundles):
+            paths = (_path(parent, name) for name in names if not name.endswith(SCENARIO_ENDINGS))
+            files += [path for path in paths if path.endswith(_JOB_ENDINGS) and os.path.isfile(path)]
+    return bundles, files
+
+
+def library_files() -> dict[str, str]:
+    """The shipped scenario files by topic. A wheel holds them in the package, and a checkout at its top."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    folder = os.path.join(package, "scenarios")
+    if not os.path.isdir(folder):
+        folder = os.path.join(os.path.dirname(os.path.dirname(package)), "scenarios")
+    return {
+        os.path.relpath(path, folder).removesuffix(SCENARIO_ENDINGS[0]).replace(os.sep, "/"): path
+        for path in scenario_files(folder)
+    }

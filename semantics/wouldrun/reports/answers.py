@@ -1,0 +1,146 @@
+"""Answers over every scenario, for people: the worst case, a proof, the risks."""
+
+from typing import TYPE_CHECKING
+
+from wouldrun.analysis.space import DESCRIPTION
+from wouldrun.analysis.witness import in_words
+from wouldrun.model.durations import format_duration
+from wouldrun.model.status import RuleSet
+from wouldrun.model.words import counted, listing
+from wouldrun.reports.blocks import (
+    Grid,
+    Heading,
+    Prose,
+    Section,
+    command_block,
+    keys_or_none,
+    notes_section,
+    titled,
+)
+
+if TYPE_CHECKING:
+    from wouldrun.analysis.duration import Duration, TaskDuration
+    from wouldrun.analysis.prove import Proof
+    from wouldrun.analysis.risks import Risks
+
+MORE_BUDGET = "Raise it with --budget."
+_MOST_ROWS = 50
+
+
+def scope(rules: RuleSet) -> Section:
+    return [Prose(f"Over every scenario, by the {rules} rules: {DESCRIPTION}.")]
+
+
+def in_time(seconds: float | None) -> str:
+    return format_duration(None if seconds is None else round(seconds * 1000))
+
+
+def _path(keys: list[str]) -> str:
+    if len(keys) > _MOST_ROWS:
+        keys = [*keys[:10], f"({len(keys) - 20:,} more)", *keys[-10:]]
+    return " -> ".join(keys)
+
+
+def duration_report(answer: "Duration") -> list[Section]:
+    worst, lower = in_time(answer.worst_case_seconds), in_time(answer.lower_seconds)
+    if not answer.exact:
+        worst = "undecided" if answer.lower_seconds is None else f"between {lower} and {worst}"
+    head: Section = [Heading(f"{answer.job}: the worst case is {worst}")]
+    if not answer.exact:
+        head.append(Prose(f"The budget ran out, so this is not exact. {MORE_BUDGET}", "Partial"))
+    if answer.capped_by_job_timeout:
+        head.append(Prose("the job's timeout_seconds", "Capped by"))
+    if answer.critical_path:
+        head.append(Prose(_path(answer.critical_path), "Critical path"))
+    causes: dict[str, list[str]] = {}
+    unbounded = set(answer.unbounded)
+    for task in answer.tasks:
+        if task.task_key in unbounded:
+            causes.setdefault(task.unbounded_because or "", []).append(task.task_key)
+    head += [Prose(f"{keys_or_none(keys, 12)}: {why}", "Unbounded") for why, keys in causes.items()]
+    head.append(Prose(in_time(answer.hang_seconds), "If all hang"))
+    if answer.expected_seconds is not None:
+        head.append(
+            Prose(f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}", "Expected")
+        )
+    command = command_block(answer.witness.command if answer.witness else None)
+    witness = titled(f"A run that takes {lower}", command)
+    return [head, _duration_grid(answer), witness, scope(answer.rules), notes_section(answer.notes)]
+
+
+def _duration_grid(answer: "Duration") -> Section:
+    critical, expected = set(answer.critical_path), answer.expected_seconds is not None
+
+    def cells(task: "TaskDuration") -> list[str]:
+        planned = [
+            "-" if each is None else in_time(each) for each in (task.expected_seconds, task.slack_seconds)
+        ]
+        own = [task.task_key, in_time(task.worst_case_seconds), in_time(task.hang_seconds)]
+        return [*own, *(planned if expected else ()), "yes" if task.task_key in critical else ""]
+
+    tasks = answer.tasks
+    if len(tasks) > _MOST_ROWS:
+        tasks = sorted(
+            tasks, key=lambda task: (task.task_key not in critical, -(task.worst_case_seconds or 0))
+        )[:20]
+    headers = ["Task", "Worst case", "If it hangs", *(["Expected", "Slack"] if expected else ()), "Critical"]
+    rest = len(answer.tasks) - len(tasks)
+    more = [Prose(f"--format json has the other {rest:,} tasks.")] if rest else []
+    return [Grid(headers, [cells(task) for task in tasks]), *more]
+
+
+def proof_report(proof: "Proof") -> list[Section]:
+    head: Section = [Heading(f"{proof.verdict.upper()}: {proof.claim}")]
+    if witness := proof.counterexample:
+        which = (
+            "The smallest counterexample" if proof.complete else "A counterexample, perhaps not the smallest"
+        )
+        head += [
+            Prose(f"{which}: when {in_words(witness.outcomes)}, {proof.instead}."),
+            *command_block(witness.command),
+        ]
+    elif proof.verdict == "vacuous":
+        head.append(Prose("No scenario meets --when, so the claim says nothing."))
+    elif proof.verdict == "undecided":
+        head.append(Prose(f"The budget ran out before an answer. {MORE_BUDGET}"))
+    return [head, scope(proof.rules), notes_section(proof.notes)]
+
+
+def risks_report(risks: "Risks") -> list[Section]:
+    by_size: dict[int, list[list[str]]] = {}
+    for keys in risks.sets:
+        by_size.setdefault(len(keys), []).append(keys)
+    ends = f"the run ends {risks.status}"
+    if 0 in by_size:
+        verdict = f"{ends} even when no task is made to fail"
+    elif by_size:
+        verdict = (
+            f"{ends} after {listing((_sized(len(sets), size) for size, sets in by_size.items()), 9, 'or')}"
+        )
+    else:
+        none = f"no set of up to {counted(risks.size, 'failure')} makes the run end {risks.status}"
+        verdict = none if risks.complete else "undecided"
+    head: Section = [Heading(f"{risks.job}: {verdict}")]
+    if not risks.complete:
+        head.append(Prose(f"The budget ran out, so this is partial, and there may be more. {MORE_BUDGET}"))
+    commands = {tuple(keys): witness for keys, witness in zip(risks.sets, risks.witnesses, strict=False)}
+    sections = [head]
+    for size, sets in by_size.items():
+        lines: Section = [Prose(", ".join(keys[0] for keys in sets))] if size == 1 else []
+        lines += [Prose(" + ".join(keys), "-") for keys in sets[:_MOST_ROWS] if size > 1]
+        if size > 1 and sets[_MOST_ROWS:]:
+            lines.append(Prose(f"--format json has the other {len(sets) - _MOST_ROWS:,}."))
+        if (witness := commands.get(tuple(sets[0]))) and witness.command:
+            lines += [
+                Prose(f"To see it, when {in_words(witness.outcomes)}:"),
+                *command_block(witness.command),
+            ]
+        title = {0: "With no failure", 1: "Single points of failure", 2: "Pairs"}.get(size, f"Sets of {size}")
+        sections.append(titled(title, lines))
+    return [*sections, scope(risks.rules), notes_section(risks.notes)]
+
+
+def _sized(count: int, size: int) -> str:
+    if size > 2:
+        return f"{counted(count, 'set')} of {size} failures"
+    return counted(count, "single failure") if size == 1 else f"{counted(count, 'pair')} of failures"

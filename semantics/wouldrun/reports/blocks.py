@@ -1,0 +1,64 @@
+"""What a report is made of, before it is laid out for a terminal or as Markdown."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from wouldrun.model.job import Note
+from wouldrun.model.words import listing, sentence
+
+_LONGEST_COMMAND = 2000
+
+
+class Heading(Struct, frozen=True):
+    text: str
+
+
+class Prose(Struct, frozen=True):
+    """With a `label`, it is an item in a list."""
+
+    text: str
+    label: str = ""
+
+
+class Verbatim(Struct, frozen=True):
+    """Never wrapped, so that a command can be pasted and a chart keeps its shape."""
+
+    text: str
+
+
+class Grid(Struct, frozen=True):
+    """The last column may hold prose."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Block: TypeAlias = Heading | Prose | Verbatim | Grid
+Section: TypeAlias = list[Block]  # sections have a blank line between them, and empty ones are dropped
+
+
+def notes_section(notes: Sequence[Note]) -> Section:
+    return titled("Notes", [Prose(note.message, f"[{note.rule}]") for note in notes])
+
+
+def titled(title: str, blocks: Sequence[Block]) -> Section:
+    return [Heading(title), *blocks] if blocks else []
+
+
+def command_block(command: str | None) -> Section:
+    if command and len(command) > _LONGEST_COMMAND:
+        return [Prose("The command that replays it is long. --format json has it.")]
+    return [Verbatim(command)] if command else []
+
+
+def as_sentence(reason: str, names: Sequence[str] = ()) -> str:
+    """A task's key keeps its case at the start of a sentence."""
+    return sentence(
+        reason if reason.partition(" ")[0].rstrip(",") in names else reason[:1].upper() + reason[1:]
+    )
+
+
+def keys_or_none(keys: Sequence[str], most: int = 40) -> str:
+    return ", ".join(keys) if 0 < len(keys) <= most else listing(keys, most) or "none"

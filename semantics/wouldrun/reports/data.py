@@ -1,0 +1,110 @@
+"""Answers as JSON. The keys here, and the fields of the structs that are written whole, are a contract."""
+
+import json
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from wouldrun.model.run import Run, TaskRun
+
+if TYPE_CHECKING:
+    from wouldrun.checks.finding import Findings
+    from wouldrun.verify.replay import Replay
+    from wouldrun.verify.suite import Suite
+
+Data = dict[str, Any]
+
+
+def compact_json(value: object) -> str:
+    """ASCII only, so that it is the same on any console."""
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: object) -> object:
+    assert isinstance(value, msgspec.Struct)
+    return msgspec.structs.asdict(value)
+
+
+def pretty_json(value: object) -> str:
+    text = compact_json(value)
+    # msgspec indents far faster, but refuses the lone surrogates that a JSON source can hold.
+    return (
+        json.dumps(value, default=_plain, indent=2) if "\\ud" in text else msgspec.json.format(text)
+    ) + "\n"
+
+
+def as_json(answer: Data | msgspec.Struct) -> str:
+    return pretty_json(
+        {"version": 1} | (answer if isinstance(answer, dict) else msgspec.structs.asdict(answer))
+    )
+
+
+def _fields(value: object, *names: str) -> Data:
+    return {name: getattr(value, name) for name in names}
+
+
+def run_data(run: Run) -> Data:
+    data = _fields(
+        run,
+        "job",
+        "rules",
+        "status",
+        "rule",
+        "reason",
+        "duration_seconds",
+        "worst_case_seconds",
+        "repair_set",
+    )
+    data["tasks"] = _tasks(run.tasks)
+    data["notifications"] = [
+        _fields(sent, "event", "task_key", "at_seconds", "recipients", "count") for sent in run.notifications
+    ]
+    data |= _fields(run, "unreported_failures", "notes")
+    if run.rerun is not None:
+        data["rerun"] = run.rerun
+    if run.repairs:
+        data["repairs"] = [run_data(repaired) for repaired in run.repairs]
+    if run.triggered_runs:
+        names = ("at_seconds", "start_seconds", "end_seconds", "status")
+        data["triggered_runs"] = [_fields(each, *names) for each in run.triggered_runs]
+    return data
+
+
+def _tasks(tasks: Mapping[str, TaskRun]) -> list[Data]:
+    return [_task(run) for run in tasks.values()]
+
+
+def _task(run: TaskRun) -> Data:
+    data = _fields(run, "task_key", "status", "attempts", "retries", "start_seconds", "end_seconds")
+    data |= _fields(run, "worst_case_seconds", "branch", "parameters", "rule", "reason")
+    if run.iterations is not None:
+        data["iterations"] = [
+            {"index": index, "input": each.input} | _task(each) for index, each in enumerate(run.iterations)
+        ]
+    if run.child:
+        data["child"] = run_data(run.child)
+    return data
+
+
+def _placed(value: msgspec.Struct) -> Data:
+    """With its position spelt out as `file`, `line` and `column`."""
+    data = msgspec.structs.asdict(value)
+    return msgspec.structs.asdict(data.pop("position")) | data
+
+
+def findings_data(findings: "Findings") -> Data:
+    data = _fields(findings, "jobs", "complete", "findings", "ignored", "undecided")
+    return data | {"errors": [_placed(error) for error in findings.errors]}
+
+
+def suite_data(suite: "Suite") -> Data:
+    results = [
+        _placed(result) | {"problems": list(map(_placed, result.problems))} for result in suite.results
+    ]
+    return {"passed": suite.passed, "results": results}
+
+
+def replay_data(replay: "Replay") -> Data:
+    mismatches = [_placed(mismatch) for mismatch in replay.mismatches]
+    return msgspec.structs.asdict(replay) | {"mismatches": mismatches, "tasks": _tasks(replay.tasks)}

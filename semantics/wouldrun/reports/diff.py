@@ -1,0 +1,109 @@
+"""What an edit changed, as a reviewer would want to read it."""
+
+from wouldrun.analysis.changes import Change
+from wouldrun.analysis.diff import Diff, Difference
+from wouldrun.analysis.witness import in_words
+from wouldrun.model.status import RunStatus
+from wouldrun.model.words import listing
+from wouldrun.reports.answers import MORE_BUDGET, in_time, scope
+from wouldrun.reports.blocks import (
+    Heading,
+    Prose,
+    Section,
+    command_block,
+    keys_or_none,
+    notes_section,
+    titled,
+)
+
+_MOST_LISTED = 12
+
+
+def diff_report(diff: Diff) -> list[Section]:
+    verdict = {
+        True: "every scenario gives the same statuses",
+        False: "behaviour changed" if diff.differences else "the tasks changed",
+        None: "undecided",
+    }[diff.equivalent]
+    name = diff.new_job if diff.new_job == diff.old_job else f"{diff.old_job} -> {diff.new_job}"
+    head: Section = [Heading(f"{name}: {verdict}")]
+    head += [
+        Prose(keys_or_none(keys), label)
+        for label, keys in (("Added", diff.added), ("Removed", diff.removed))
+        if keys
+    ]
+    if diff.equivalent is False and not diff.differences and diff.complete:
+        head.append(Prose("The run, and the tasks in both versions, end the same in every scenario."))
+    if not diff.complete:
+        head.append(Prose(f"The budget ran out, so this is partial. {MORE_BUDGET}"))
+    if diff.truncated:
+        head.append(
+            Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all.")
+        )
+    groups: dict[tuple[RunStatus, RunStatus] | None, list[Difference]] = {}
+    for each in diff.differences:
+        statuses = each.old.status, each.new.status
+        groups.setdefault(statuses if statuses[0] is not statuses[1] else None, []).append(each)
+    ordered = sorted(groups.items(), key=lambda group: group[0] is None)
+    return [
+        head,
+        *(_group(statuses, differences) for statuses, differences in ordered),
+        titled("Attempts, times and defaults", _shortened([_change(change) for change in diff.changes])),
+        scope(diff.rules),
+        notes_section(diff.notes),
+    ]
+
+
+def _shortened(lines: list[Prose]) -> Section:
+    more = len(lines[_MOST_LISTED:])
+    return [*lines[:_MOST_LISTED], *([Prose(f"--format json has the other {more:,}.")] if more else [])]
+
+
+def _failures(difference: Difference) -> list[str]:
+    return [key for key, outcome in difference.outcomes.items() if outcome in ("failure", "timeout")]
+
+
+def _when(difference: Difference) -> str:
+    values = "".join(f", with {reference} = {value}" for reference, value in difference.values.items())
+    return in_words(difference.outcomes) + values
+
+
+def _group(statuses: tuple[RunStatus, RunStatus] | None, differences: list[Difference]) -> Section:
+    first = differences[0]
+    replay = command_block(first.new.command)
+    replay = [Prose(f"To see the new behaviour when {_when(first)}:"), *replay] if replay else []
+    if statuses is None:
+        lines = [Prose(f"when {_when(each)}: {_task_changes(each)}", "-") for each in differences]
+        return titled(
+            "The run's status is the same here, but some tasks end differently", [*_shortened(lines), *replay]
+        )
+    old, new = statuses
+    singles = [each for each in differences if len(_failures(each)) == 1]
+    others = [each for each in differences if len(_failures(each)) != 1]
+    effect = "no longer fail the run" if old is RunStatus.FAILED else "now fail the run"
+    effect = effect if RunStatus.FAILED in statuses else "change the run's status"
+    lines = [Prose(f"when {_when(each)}", "-") for each in others]
+    if singles:
+        names = keys_or_none([_failures(each)[0] for each in singles], 60)
+        lines.insert(0, Prose(f"one of these fails: {names}", "-") if others else Prose(names))
+    title = f"These {'scenarios' if others else 'single failures'} {effect} (was {old}, now {new})"
+    return titled(title, [*_shortened(lines), *replay])
+
+
+def _task_changes(difference: Difference) -> str:
+    old, new = difference.old.task_statuses, difference.new.task_statuses
+    groups: dict[str, list[str]] = {}
+    for key, status in new.items():
+        if old.get(key, status) is not status:
+            groups.setdefault(f"{old[key]} -> {status}", []).append(key)
+    return "; ".join(f"{listing(keys)} {change}" for change, keys in groups.items())
+
+
+def _change(change: Change) -> Prose:
+    def shown(value: float | str | None) -> str:
+        if change.what.endswith("_seconds") and not isinstance(value, str):
+            return in_time(value)
+        return "unlimited" if value is None else f'"{value}"' if "." in change.what else str(value)
+
+    what = change.what if "." in change.what else change.what.removesuffix("_seconds").replace("_", " ")
+    return Prose(f"{what}: {shown(change.old)} -> {shown(change.new)}", change.task_key or "the job")

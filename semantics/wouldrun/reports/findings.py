@@ -1,0 +1,77 @@
+"""Findings for people, each with its place and the line that it is about."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from wouldrun.checks.finding import Finding, Findings, Severity
+from wouldrun.model.words import counted, listing, sentence
+from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim, command_block
+from wouldrun.reports.terminal import as_text, one_line, printable
+
+
+def tally(result: Findings, shown: Sequence[Finding]) -> str:
+    counts = {severity: sum(finding.severity is severity for finding in shown) for severity in Severity}
+    found = [
+        counted(count, severity, "info" if severity is Severity.INFO else None)
+        for severity, count in counts.items()
+        if count
+    ]
+    text = f"Checked {counted(result.jobs, 'job')}: {listing(found) or 'no problems'}"
+    text += f", with {result.ignored:,} more ignored." if result.ignored else "."
+    if result.errors:
+        text += f" {counted(len(result.errors), 'input')} could not be used."
+    if result.undecided:
+        text += f" The budget ran out for {listing(result.undecided)}, so the check is partial. Raise it with --budget."
+    return text
+
+
+def full_message(finding: Finding) -> str:
+    """For formats that have one field for all of it."""
+    replay = f"\nTo see it: {finding.command}" if finding.command else ""
+    return f"{sentence(finding.message)}\nFix: {finding.fix}{replay}"
+
+
+def _details(finding: Finding) -> Section:
+    return [Prose(sentence(finding.message)), Prose(f"Fix: {finding.fix}"), *command_block(finding.command)]
+
+
+def _in_job(finding: Finding) -> str:
+    return f" in job {finding.job}" if finding.job else ""
+
+
+def findings_text(
+    result: Findings, shown: Sequence[Finding], texts: Mapping[str, str], width: int
+) -> Iterator[str]:
+    @cache
+    def lines_of(file: str) -> list[str]:
+        return texts.get(file, "").split("\n")
+
+    for finding in shown:
+        yield one_line(f"{finding.position}: {finding.severity}[{finding.check}]{_in_job(finding)}") + "\n"
+        if 0 < finding.line <= len(lines_of(finding.file)):
+            yield _excerpt(lines_of(finding.file)[finding.line - 1], finding, width)
+        details = as_text([[Heading(""), *_details(finding)]], width)
+        yield details.removeprefix("\n") + "\n"
+    scope = "Behaviour is judged over every mix of failures and branches."
+    hint = " `wouldrun explain CHECK` says more." if shown else ""
+    yield as_text([[Prose(tally(result, shown)), Prose(scope + hint)]], width)
+
+
+def _excerpt(line: str, finding: Finding, width: int) -> str:
+    """A long line, as in minified JSON, is cut to the part around the column."""
+    gutter, at = f"{finding.line:>6} | ", finding.column - 1
+    room = width - len(gutter)
+    start = min(len(line[:200]) - len(line[:200].lstrip()), at)
+    start = start if at - start < room - 20 else at - 20
+    before, after = (
+        printable(part.replace("\t", " ")) for part in (line[start:at], line[at : at + room].rstrip())
+    )
+    return f"{gutter}{(before + after)[:room]}\n{'|':>{len(gutter) - 1}} {' ' * len(before)}^\n"
+
+
+def findings_report(result: Findings, shown: Sequence[Finding]) -> list[Section]:
+    sections: list[Section] = [[Heading("wouldrun check"), Prose(tally(result, shown))]]
+    for finding in shown:
+        title = Heading(f"{finding.severity}: {finding.check}{_in_job(finding)}")
+        sections.append([title, Verbatim(str(finding.position)), *_details(finding)])
+    return [*sections, [Prose(error.message, str(error.position) or "-") for error in result.errors]]

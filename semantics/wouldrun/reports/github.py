@@ -1,0 +1,51 @@
+"""GitHub Actions annotations."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from wouldrun.model.source import Position
+from wouldrun.reports.terminal import printable
+
+if TYPE_CHECKING:
+    from wouldrun.checks.finding import Finding, Findings
+    from wouldrun.verify.suite import Suite
+
+
+def _data(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _annotation(level: str, position: Position, title: str, message: str) -> str:
+    fields = {
+        "file": position.file.replace("\\", "/"),
+        "line": position.line,
+        "col": position.column,
+        "title": title,
+    }
+    values = {
+        name: _data(str(value)).replace(":", "%3A").replace(",", "%2C")
+        for name, value in fields.items()
+        if value
+    }
+    return f"::{level} {','.join(f'{name}={value}' for name, value in values.items())}::{_data(message)}\n"
+
+
+def findings_github(result: "Findings", shown: "Sequence[Finding]") -> Iterator[str]:
+    from wouldrun.reports.findings import full_message
+
+    for finding in shown:
+        level = "notice" if finding.severity == "info" else finding.severity
+        yield _annotation(level, finding.position, finding.check, full_message(finding))
+    for error in result.errors:
+        yield _annotation("error", error.position, "wouldrun", error.message)
+    for job in result.undecided:
+        yield _annotation(
+            "warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked."
+        )
+
+
+def suite_github(suite: "Suite") -> Iterator[str]:
+    for result in suite.results:
+        replay = f"\nTo see it: {result.command}" if result.command else ""
+        for problem in result.problems:
+            yield _annotation("error", problem.position, result.name, problem.message + replay)

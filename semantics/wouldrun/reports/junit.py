@@ -1,0 +1,79 @@
+"""JUnit XML, which most CI systems show as test results."""
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from msgspec import Struct
+
+from wouldrun.model.source import Position
+from wouldrun.reports.terminal import printable
+
+if TYPE_CHECKING:
+    from wouldrun.checks.finding import Finding, Findings, Severity
+    from wouldrun.verify.suite import Suite
+
+
+class _Case(Struct, frozen=True):
+    name: str
+    position: Position
+    tag: str | None  # `failure`, `error` or `system-out`
+    text: str = ""
+
+
+def _legal(text: str) -> str:
+    """XML cannot hold control characters, even escaped."""
+    return re.sub("[\ufffe\uffff]", "?", printable(text))
+
+
+def _xml(name: str, cases: Sequence[_Case]) -> str:
+    tags = [case.tag for case in cases]
+    counts = {
+        "tests": str(len(tags)),
+        "failures": str(tags.count("failure")),
+        "errors": str(tags.count("error")),
+    }
+    root = ElementTree.Element("testsuites", counts)
+    suite = ElementTree.SubElement(root, "testsuite", {"name": name} | counts)
+    for case in cases:
+        file = _legal(case.position.file)
+        place = {"file": file, "line": str(case.position.line)} if case.position.line else {}
+        element = ElementTree.SubElement(
+            suite, "testcase", place, classname=file or name, name=_legal(case.name)
+        )
+        if case.tag:
+            message = {} if case.tag == "system-out" else {"message": _legal(case.text.partition("\n")[0])}
+            ElementTree.SubElement(element, case.tag, message).text = _legal(case.text)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "us-ascii").decode()}\n'
+
+
+def findings_junit(result: "Findings", shown: "Sequence[Finding]", fail_on: "Severity") -> str:
+    from wouldrun.reports.findings import full_message, tally
+
+    cases = [
+        _Case(
+            " ".join(filter(None, (finding.check, finding.job, finding.task_key, f"line {finding.line}"))),
+            finding.position,
+            "failure" if finding.severity.at_least(fail_on) else "system-out",
+            full_message(finding),
+        )
+        for finding in shown
+    ]
+    cases += [_Case("input", error.position, "error", error.message) for error in result.errors]
+    cases += [_Case(job, Position(""), "error", "The budget ran out.") for job in result.undecided]
+    return _xml("wouldrun check", cases or [_Case(tally(result, shown), Position(""), None)])
+
+
+def suite_junit(suite: "Suite") -> str:
+    from wouldrun.reports.suite import problem_lines
+
+    tags = {"passed": None, "failed": "failure"}
+    cases = [
+        _Case(
+            result.name, result.position, tags.get(result.outcome, "error"), "\n".join(problem_lines(result))
+        )
+        for result in suite.results
+    ]
+    return _xml("wouldrun test", cases)

@@ -1,0 +1,70 @@
+"""Findings as SARIF 2.1.0, for code scanning."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from wouldrun.checks.catalogue import CHECKS
+from wouldrun.checks.finding import Finding, Findings, Severity
+from wouldrun.model.source import Position
+from wouldrun.reports.data import Data, pretty_json
+from wouldrun.reports.findings import full_message
+
+_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
+
+
+def _message(text: str) -> Data:
+    # Viewers read `[text](target)` in a message as a link.
+    return {"text": re.sub(r"\](?=\()", r"\\]", text)}
+
+
+def _locations(position: Position) -> list[Data]:
+    path = re.sub("^(?=[A-Za-z]:/)", "/", position.file.replace("\\", "/"))
+    uri = (
+        f"file://{quote(path, '/:', errors='replace')}"
+        if path.startswith("/")
+        else quote(path, errors="replace")
+    )
+    region = (
+        {"region": {"startLine": position.line, "startColumn": position.column or 1}} if position.line else {}
+    )
+    return [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}] if path else []
+
+
+def findings_sarif(result: Findings, shown: Sequence[Finding], version: str) -> str:
+    rules = [
+        {
+            "id": check.name,
+            "shortDescription": {"text": check.name.replace("-", " ").capitalize()},
+            "fullDescription": {"text": check.reason},
+            "help": {"text": f"{check.reason} See `wouldrun explain {check.name}`."},
+            "defaultConfiguration": {"level": _LEVELS[check.severity]},
+        }
+        for check in CHECKS
+    ]
+    results = [
+        {
+            "ruleId": finding.check,
+            "level": _LEVELS[finding.severity],
+            "message": _message(full_message(finding)),
+            "locations": _locations(finding.position),
+        }
+        for finding in shown
+    ]
+    problems = [
+        {"level": "error", "message": _message(error.message), "locations": _locations(error.position)}
+        for error in result.errors
+    ]
+    problems += [
+        {"level": "warning", "message": _message(f"The budget ran out for {job}.")}
+        for job in result.undecided
+    ]
+    run = {
+        "tool": {"driver": {"name": "wouldrun", "version": version, "rules": rules}},
+        "invocations": [{"executionSuccessful": not problems, "toolExecutionNotifications": problems}],
+        "columnKind": "unicodeCodePoints",
+        "results": results,
+    }
+    return pretty_json(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    )

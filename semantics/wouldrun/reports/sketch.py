@@ -1,0 +1,105 @@
+"""A job and a scenario in a few lines, for the quiz and the library."""
+
+from collections.abc import Iterator, Mapping
+
+from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Alerts, Job, Task
+from wouldrun.model.scenario import Scenario, Script
+from wouldrun.model.status import Outcome, RunIf
+from wouldrun.model.values import as_json
+from wouldrun.model.words import counted, listing
+from wouldrun.reports.blocks import Grid, Prose, Section
+from wouldrun.rules.conditions import SYMBOLS, branch_name
+
+_DOES = {
+    Outcome.SUCCESS: "succeeds",
+    Outcome.FAILURE: "fails",
+    Outcome.TIMEOUT: "hangs",
+    Outcome.CANCELED: "is canceled",
+    Outcome.DISABLED: "is disabled",
+}
+
+
+def job_sketch(job: Job) -> Section:
+    rows = [[task.key, _dependencies(task), "; ".join(task_settings(task))] for task in job.tasks]
+    headers = ["Task", "Depends on", "Settings"]
+    settings = [f"{name} = {value}" for name, value in job.parameters.items()]
+    settings += [f"timeout {format_duration(job.timeout_ms)}"] if job.timeout_ms else []
+    settings += [f"{job.max_concurrent_runs} concurrent runs"] if job.max_concurrent_runs != 1 else []
+    settings += ["queue off"] if job.queue_enabled is False else []
+    settings += _alerts(job.alerts)
+    columns = 3 if any(row[2] for row in rows) else 2
+    grid = Grid(headers[:columns], [row[:columns] for row in rows])
+    return [grid, *([Prose(f"Job settings: {'; '.join(settings)}")] if settings else [])]
+
+
+def _dependencies(task: Task) -> str:
+    return (
+        ", ".join(
+            f"{edge.task_key} ({edge.outcome})" if edge.outcome else edge.task_key for edge in task.depends_on
+        )
+        or "-"
+    )
+
+
+def _alerts(alerts: Alerts) -> list[str]:
+    slow = (
+        []
+        if alerts.duration_warning_ms is None
+        else [f"slow after {format_duration(alerts.duration_warning_ms)}"]
+    )
+    last = ", last attempt only" if alerts.last_attempt_only else ""
+    return [*([f"notifies {listing(alerts.recipients, 4)}{last}"] if alerts.recipients else []), *slow]
+
+
+def task_settings(task: Task) -> Iterator[str]:
+    body = task.body
+    if task.disabled:
+        yield "disabled"
+    if task.run_if is not RunIf.ALL_SUCCESS:
+        yield f"Run if: {task.run_if.label}"
+    if task.condition:
+        yield f"If/else: {task.condition.left} {SYMBOLS[task.condition.op]} {task.condition.right}"
+    if task.for_each:
+        pace = f", concurrency {task.for_each.concurrency}" if task.for_each.concurrency > 1 else ""
+        yield f"For each of {task.for_each.inputs[:200]}{pace}"
+    if body.kind in ("run_job_task", "pipeline_task"):
+        yield (
+            f"runs the job {body.child or ''}".rstrip() if body.kind == "run_job_task" else "runs a pipeline"
+        )
+    if body.max_retries:
+        yield "unlimited retries" if body.max_retries < 0 else counted(body.max_retries, "retry", "retries")
+    if body.retry_interval_ms:
+        yield f"retry interval {format_duration(body.retry_interval_ms)}"
+    if body.timeout_ms:
+        yield f"timeout {format_duration(body.timeout_ms)}{' per iteration' if task.for_each else ''}"
+    if body.retry_on_timeout:
+        yield "retry on timeout"
+    yield from _alerts(task.alerts)
+
+
+def scripted(scripts: Mapping[str, Script], prefix: str = "") -> Iterator[str]:
+    for key, script in scripts.items():
+        does = [", then ".join(_DOES[result] for result in script.results)] if script.results else []
+        if script.durations:
+            does.append(f"takes {', then '.join(map(format_duration, script.durations))}")
+        does += [f"sets {name} to {as_json(value)[:60]}" for name, value in script.values.items()]
+        does += [f"never sets {name}" for name in sorted(script.unset)]
+        does += [] if script.branch is None else [f"is {branch_name(script.branch)}"]
+        if does:
+            yield f"{prefix}{key} {' and '.join(does)}"
+        yield from scripted({f"{key}[{index}]": each for index, each in script.iterations.items()}, prefix)
+        yield from scripted(script.tasks, f"{prefix}{key}/")
+
+
+def scenario_sketch(scenario: Scenario) -> str:
+    parts = [
+        *scripted(scenario.outcomes),
+        *(f"{name} is {value}" for name, value in scenario.parameters.items()),
+    ]
+    parts += [f"only {listing(scenario.only)} is selected"] if scenario.only else []
+    if scenario.cancel_run_at_ms is not None:
+        parts.append(f"the run is canceled at {format_duration(scenario.cancel_run_at_ms)}")
+    if scenario.trigger_at_ms:
+        parts.append(f"it is triggered at {listing(map(format_duration, scenario.trigger_at_ms), 6)}")
+    return "; ".join(parts) or "nothing fails"

@@ -1,0 +1,41 @@
+"""The results of scenario files, for people."""
+
+from wouldrun.model.words import listing
+from wouldrun.reports.blocks import Heading, Prose, Section, command_block
+from wouldrun.reports.terminal import one_line
+from wouldrun.verify.suite import Ending, Result, Suite
+
+
+def problem_lines(result: Result) -> list[str]:
+    lines = [f"{problem.position}: {problem.message}" for problem in result.problems]
+    lines += [f"note [{note.rule}]: {note.message}" for note in result.notes]
+    return [*map(one_line, lines), *([f"To see it: {result.command}"] if result.command else [])]
+
+
+def suite_report(suite: Suite) -> list[Section]:
+    by_file: dict[str, list[Result]] = {}
+    for result in suite.results:
+        by_file.setdefault(result.position.file, []).append(result)
+    passed: Section = [
+        Prose(f"{file} ({len(results)})", "passed")
+        for file, results in by_file.items()
+        if all(result.outcome is Ending.PASSED for result in results)
+    ]
+    failed = [_failure(result) for result in suite.results if result.outcome is not Ending.PASSED]
+    words = {Ending.ERROR: "in error"}
+    counts = [
+        f"{count:,} {words.get(outcome, outcome)}" for outcome in Ending if (count := suite.count(outcome))
+    ]
+    return [passed, *failed, [Prose(f"{listing(counts, 4)}.")]]
+
+
+def _failure(result: Result) -> Section:
+    section: Section = [Heading(f"{result.outcome.upper()}: {result.name}")]
+    for problem in result.problems:
+        first, *rest = problem.message.split("\n")
+        section += [Prose(f"{problem.position}: {first}"), *(Prose(line, "-") for line in rest)]
+    return [
+        *section,
+        *(Prose(note.message, f"[{note.rule}]") for note in result.notes),
+        *command_block(result.command),
+    ]

@@ -1,0 +1,183 @@
+"""Truth tables in each format. They are written as the rows come, so a long one takes no memory."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from wouldrun.analysis.table import ANY, Cells, Rows
+from wouldrun.model.status import RunStatus, TaskStatus
+from wouldrun.model.words import counted, listing
+from wouldrun.reports.blocks import Grid, Heading, Prose, Section, notes_section
+from wouldrun.reports.data import compact_json
+from wouldrun.reports.markdown import as_markdown, table_lines
+from wouldrun.reports.terminal import aligned, as_text, one_line
+
+_CHUNK = 4096
+_SYMBOLS = {
+    TaskStatus.SUCCESS: (".", "succeeds"),
+    TaskStatus.FAILED: ("F", "fails"),
+    TaskStatus.TIMEDOUT: ("T", "times out"),
+    TaskStatus.UPSTREAM_FAILED: ("u", "is upstream failed"),
+    TaskStatus.EXCLUDED: ("x", "is excluded"),
+    TaskStatus.DISABLED: ("d", "is disabled"),
+}
+_BRANCH_SYMBOLS = {"true": "y", "false": "n"}
+_VERBS = {
+    "failure": ("fails", "fail"),
+    "timeout": ("times out", "time out"),
+    "disabled": ("is disabled", "are disabled"),
+    "false": ("is false", "are false"),
+    "true": ("is true", "are true"),
+    "success": ("succeeds", "succeed"),
+}
+
+
+def _chunks(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
+    remaining = iter(cells)
+    while chunk := list(islice(remaining, _CHUNK)):
+        yield chunk
+
+
+def cut_notice(rows: Rows) -> str:
+    return {
+        "limit": "The table is cut short by --limit. Use --limit 0 for all of it, or --summary or --vary for less.",
+        "budget": "The table is partial, because the budget ran out. Raise it with --budget.",
+        None: "",
+    }[rows.cut_by]
+
+
+def _headers(rows: Rows) -> list[str]:
+    statuses = [] if rows.form == "summary" else [f"status of {key}" for key in rows.task_keys]
+    return [*(f"outcome of {key}" for key in rows.columns), *statuses, "run"]
+
+
+def table_csv(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
+    """Each heading starts with a word of ours, and the cells are all ours, so none can be a formula."""
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(map(one_line, _headers(rows)))
+    yield header.getvalue()
+    for chunk in _chunks(cells):
+        yield (
+            "\n".join([",".join([*choices, *statuses, status]) for choices, statuses, status in chunk]) + "\n"
+        )
+
+
+def table_json(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
+    yield compact_json({"version": 1, "job": rows.job, "rules": rows.rules})[:-1] + ', "rows": ['
+    for number, chunk in enumerate(_chunks(cells)):
+        yield "," * bool(number) + ",".join(f"\n  {compact_json(rows.row(each))}" for each in chunk)
+    yield (
+        "\n], "
+        + compact_json({"complete": not rows.cut_by, "cut_by": rows.cut_by, "notes": rows.notes})[1:]
+        + "\n"
+    )
+
+
+def table_markdown(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
+    yield as_markdown([_opening(rows)]) + "\n"
+    count = 0
+    for chunk in _chunks(cells):
+        lines = table_lines(
+            _headers(rows), ([*choices, *statuses, status] for choices, statuses, status in chunk)
+        )
+        yield "\n".join(lines[2:] if count else lines) + "\n"
+        count += len(chunk)
+    yield "\n" + as_markdown(_closing(rows, count))
+
+
+def table_text(rows: Rows, cells: Iterable[Cells], width: int) -> Iterator[str]:
+    """Whole words if they fit, else a symbol for each task, else each row in a sentence."""
+    yield as_text([_opening(rows)], width)
+    count = 0
+    for chunk in _chunks(cells):
+        lines = (
+            None
+            if rows.form == "summary"
+            else _in_full(rows, chunk, width) or _in_symbols(rows, chunk, width)
+        )
+        yield "\n" + ("\n".join(lines) + "\n" if lines else as_text([_in_sentences(rows, chunk)], width))
+        count += len(chunk)
+    yield "\n" + as_text(_closing(rows, count), width)
+
+
+def _opening(rows: Rows) -> Section:
+    total = counted(rows.combinations, "combination") if rows.combinations < 10**15 else None
+    total = total or f"over 2^{(rows.combinations - 1).bit_length() - 1:,} combinations"
+    scope = (
+        f"Each task that varies takes {listing(rows.outcomes, 4, 'or')} where it can, and each undecided If/else "
+        "goes either way. Nothing is canceled, and the job timeout does not fire."
+    )
+    return [Heading(f"{rows.job}: {total}, by the {rows.rules} rules"), Prose(scope)]
+
+
+def _closing(rows: Rows, count: int) -> list[Section]:
+    overlap = " They may overlap, and a task that a row does not name may do anything." * (
+        rows.form == "summary"
+    )
+    return [[Prose(f"{counted(count, 'row')}.{overlap} {cut_notice(rows)}")], notes_section(rows.notes)]
+
+
+def _in_full(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
+    headers = [one_line(name) for name in (*rows.columns, "=>", *rows.task_keys, "Run")]
+    if sum(max(len(header) + 4, 9) for header in headers) > width + 6:
+        return None
+    lines = aligned(headers, [[*choices, "", *statuses, status] for choices, statuses, status in chunk])
+    return lines if len(lines[1]) <= width else None
+
+
+def _in_symbols(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
+    """A task's status shows its choice, since one that does not start has none. `--full` shows both."""
+    keys = rows.task_keys
+    named = [*rows.columns, *keys] if rows.form == "full" else keys
+    if 2 * len(named) + max(map(len, RunStatus)) + 4 > width or any(
+        2 * len(named) + len(key) > width for key in keys
+    ):
+        return None
+    # Each name sits above its own column, with a line down to it.
+    lines = [f"{'| ' * index}{one_line(key)}" for index, key in enumerate(named)]
+    lines.append(f"{'| ' * len(named)} Run")
+    for choices, statuses, status in chunk:
+        chosen = dict(zip(rows.columns, choices, strict=True))
+        symbols = [_choice_symbol(choice) for choice in choices] if rows.form == "full" else []
+        for key, each in zip(keys, statuses, strict=True):
+            symbols.append(_status_symbol(each, chosen.get(key, ANY)))
+        lines.append(f"{' '.join(symbols)}  {status}")
+    legend = [f"{symbol} {verb}" for symbol, verb in _SYMBOLS.values()]
+    legend += ["! fails by a rule", "y/n an If/else is true/false"]
+    halves = "The first columns are outcomes, and the rest are statuses. " if rows.form == "full" else ""
+    return [*lines, "", as_text([[Prose(f"{halves}Key: {', '.join(legend)}.")]], width).rstrip()]
+
+
+def _choice_symbol(choice: str) -> str:
+    return (_BRANCH_SYMBOLS | {"failure": "F", "timeout": "T", "disabled": "d"}).get(choice, ".")
+
+
+def _status_symbol(status: TaskStatus, choice: str) -> str:
+    if status is TaskStatus.FAILED and choice not in ("failure", "timeout"):
+        return "!"
+    return _BRANCH_SYMBOLS.get(choice, ".") if status is TaskStatus.SUCCESS else _SYMBOLS[status][0]
+
+
+def _in_sentences(rows: Rows, chunk: list[Cells]) -> Section:
+    return [
+        Grid(
+            ["Run", "When"],
+            [[status, _sentence(rows, choices, statuses)] for choices, statuses, status in chunk],
+        )
+    ]
+
+
+def _sentence(rows: Rows, choices: Sequence[str], statuses: Sequence[TaskStatus]) -> str:
+    groups: dict[str, list[str]] = {}
+    for key, choice in zip(rows.columns, choices, strict=True):
+        groups.setdefault(choice, []).append(key)
+    told = [word for word in _VERBS if word in groups and (word != "success" or rows.form == "summary")]
+    parts = [
+        f"{listing(groups[word], len(rows.columns))} {_VERBS[word][len(groups[word]) > 1]}" for word in told
+    ]
+    if rows.form == "summary":
+        return "; ".join(parts) or "always"
+    idle = (TaskStatus.UPSTREAM_FAILED, TaskStatus.EXCLUDED, TaskStatus.DISABLED)
+    counts = [f"{statuses.count(status):,} {status}" for status in idle if status in statuses]
+    return ("; ".join(parts) or "nothing fails") + (f" ({', '.join(counts)})" if counts else "")

@@ -1,0 +1,1 @@
+"""Quiz questions, and the misconceptions behind their wrong choices."""

@@ -1,0 +1,21 @@
+"""A worked scenario of the library."""
+
+from msgspec import Struct
+
+from wouldrun.model.job import Job
+from wouldrun.model.run import Run
+from wouldrun.model.scenario import Scenario
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    """`topic` names its file, as `demo` takes it, and `about` describes that file."""
+
+    topic: str
+    about: str
+    name: str
+    description: str
+    file: str
+    job: Job
+    scenario: Scenario
+    run: Run
+    shows_parameters: bool

@@ -1,0 +1,1 @@
+"""Expectations, properties and recorded runs, held against the rules."""

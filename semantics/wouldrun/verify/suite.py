@@ -1,0 +1,111 @@
+"""The scenarios and properties of scenario files, as tests."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.analysis.prove import Verdict, prove
+from wouldrun.analysis.solver import ShouldStop
+from wouldrun.analysis.witness import in_words
+from wouldrun.evaluator.plan import Plan, plan_of
+from wouldrun.evaluator.simulate import simulate
+from wouldrun.model.errors import Error, ScenarioError
+from wouldrun.model.expectation import Case, Property
+from wouldrun.model.job import Note
+from wouldrun.model.source import Position
+from wouldrun.model.status import RuleSet
+from wouldrun.verify.expectations import Problem, unmet
+
+
+class Ending(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNDECIDED = "undecided"
+    ERROR = "error"
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    """`kind` is `scenario`, `property` or, for one that could not be read, `file`."""
+
+    kind: str
+    name: str
+    position: Position
+    outcome: Ending
+    problems: list[Problem] = []
+    command: str | None = None
+    notes: list[Note] = []
+
+
+class Suite(Struct, frozen=True):
+    results: list[Result]
+
+    @property
+    def passed(self) -> bool:
+        return self.count(Ending.PASSED) == len(self.results)
+
+    def count(self, outcome: Ending) -> int:
+        return sum(result.outcome is outcome for result in self.results)
+
+
+def errored(kind: str, name: str, position: Position, error: Error) -> Result:
+    problem = Problem(error.position or position, error.message)
+    return Result(kind=kind, name=name, position=position, outcome=Ending.ERROR, problems=[problem])
+
+
+def verify_case(plan: Plan, case: Case, rules: RuleSet | None, parameters: Mapping[str, str]) -> Result:
+    """`rules` and `parameters` come from flags, and beat the file's."""
+    scenario = replace(case.scenario, parameters={**case.scenario.parameters, **parameters})
+    problems: list[Problem] = []
+    try:
+        if not any(case.expected):
+            raise ScenarioError("this scenario expects nothing, so it could never fail. Add 'expect'.")
+        run = simulate(plan, scenario, rules or case.rules or plan.job.rules)
+        problems += unmet(plan, run, case.expected[0], "")
+        current = plan
+        for number, (repair, repaired) in enumerate(zip(scenario.repairs, run.repairs, strict=True), 1):
+            current = plan_of(repair.job) if repair.job else current
+            problems += unmet(current, repaired, case.expected[number], f"repair {number}: ")
+    except Error as error:
+        return errored("scenario", case.name, case.position, error)
+    flags = ["--scenario", case.name, *(["--rules", rules] if rules else [])]
+    flags += [word for name, value in parameters.items() for word in ("--param", f"{name}={value}")]
+    return Result(
+        kind="scenario",
+        name=case.name,
+        position=case.position,
+        outcome=Ending.FAILED if problems else Ending.PASSED,
+        problems=problems,
+        command=plan.job.command(flags),
+        notes=[note for each in (run, *run.repairs) for note in each.notes],
+    )
+
+
+def verify_property(
+    plan: Plan, claim: Property, rules: RuleSet | None, parameters: Mapping[str, str], should_stop: ShouldStop
+) -> Result:
+    rules, pinned = rules or claim.rules or plan.job.rules, {**claim.parameters, **parameters}
+    try:
+        proof = prove(plan, claim.when, claim.then, rules, pinned, should_stop)
+    except Error as error:
+        return errored("property", claim.name, claim.position, error)
+    witness = proof.counterexample
+    outcome, message = {
+        Verdict.PROVED: (Ending.PASSED, ""),
+        Verdict.REFUTED: (
+            Ending.FAILED,
+            f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}",
+        ),
+        Verdict.VACUOUS: (Ending.FAILED, f"in no scenario {claim.when.wording}"),
+        Verdict.UNDECIDED: (Ending.UNDECIDED, "the budget ran out. Raise it with --budget."),
+    }[proof.verdict]
+    return Result(
+        kind="property",
+        name=claim.name,
+        position=claim.position,
+        outcome=outcome,
+        problems=[Problem(claim.position, f"{proof.verdict}: {message}")] if message else [],
+        command=witness.command if witness else None,
+        notes=proof.notes,
+    )
