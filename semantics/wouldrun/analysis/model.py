@@ -190,18 +190,17 @@ class Model:
 
     def _condition(self, task: Task, works: int, terms: dict[TaskStatus, list[int]]) -> int:
         circuit = self.circuit
-        if comparison := open_comparison(self.plan, task, self.space.pinned):
-            self.open[task.key] = comparison
-            holds, fails = self.space.holds[comparison], FALSE
-        else:
-            holds, fails = self._decided(task)
+        holds, fails = self.comparison(task)
         terms[TaskStatus.FAILED].append(circuit.all((works, fails)))
         terms[TaskStatus.SUCCESS] = [circuit.all((works, -fails))]
         return circuit.all((works, holds))
 
-    def _decided(self, task: Task) -> tuple[int, int]:
-        """When the condition is true, and when it fails, by the statuses that it reads."""
+    def comparison(self, task: Task) -> tuple[int, int]:
+        """When the condition is true, and when it fails: by choice, or by the statuses that it reads."""
         assert task.condition
+        if undecided := open_comparison(self.plan, task, self.space.pinned):
+            self.open[task.key] = undecided
+            return self.space.holds[undecided], FALSE
         watched = watched_tasks(self.plan, task)
         options = [self.tasks[key].statuses for key in watched]
         if prod(map(len, options)) > _MOST_COMBINATIONS:
@@ -218,6 +217,5 @@ class Model:
             terms[outcome].append(
                 self.circuit.all(each[status] for each, status in zip(options, statuses, strict=True))
             )
-        return self.circuit.any(terms[True]), self.circuit.any(terms[None]) if terms[True] or terms[
-            False
-        ] else TRUE
+        fails = self.circuit.any(terms[None]) if terms[True] or terms[False] else TRUE
+        return self.circuit.any(terms[True]), fails

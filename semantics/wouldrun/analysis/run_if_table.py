@@ -12,7 +12,7 @@ UPSTREAM = {
     Edge.FAILED: "failed",
     Edge.CANCELED: "canceled",
     Edge.EXCLUDED: "excluded",
-    Edge.UNMATCHED: "other branch",
+    Edge.UNMATCHED: "untaken",
     Edge.DISABLED: "disabled",
 }
 RUNS = "RUNS"

@@ -15,7 +15,7 @@ from wouldrun.evaluator.binding import parameter_names
 from wouldrun.evaluator.variation import Variation, Variations
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
-from wouldrun.model.scenario import UNSCRIPTED, Script
+from wouldrun.model.scenario import FLAGS, UNSCRIPTED, Script
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.conditions import branch_name
@@ -143,15 +143,15 @@ class Replayer:
         brief = len(self.model.open) > _MOST_BRANCHES_NAMED
         for key, script in scripts.items():
             if not (brief and script.branch is not None and script.branch is self._unscripted[key]):
-                words += _flags(key, script)
+                words += script_flags(key, script)
         return self._job.command(words if job_timeout else [*words, "--no-job-timeout"])
 
 
-def _flags(path: str, script: Script) -> Iterator[str]:
+def script_flags(path: str, script: Script) -> Iterator[str]:
     if script.branch is not None:
         yield from ("--branch", f"{path}={branch_name(script.branch)}")
-    if script.results in ((Outcome.FAILURE,), (Outcome.TIMEOUT,)):
-        yield from ("--fail" if script.results[0] is Outcome.FAILURE else "--timeout", path)
+    if len(script.results) == 1 and script.results[0] in FLAGS:
+        yield from (f"--{FLAGS[script.results[0]]}", path)
     elif script.results:
         yield from ("--script", f"{path}={','.join(script.results)}")
     if script.durations:
@@ -159,7 +159,7 @@ def _flags(path: str, script: Script) -> Iterator[str]:
     if script.iteration_count is not None:
         yield from ("--iteration-count", f"{path}={script.iteration_count}")
     for index, iteration in script.iterations.items():
-        yield from _flags(f"{path}[{index}]", iteration)
+        yield from script_flags(f"{path}[{index}]", iteration)
 
 
 def scripts_as_data(scripts: Mapping[str, Script]) -> dict[str, Any]:

@@ -184,7 +184,7 @@ class Checker:
             other_targets=[
                 each.jobs[job.key] for each in gathered.sources if each is not source and job.key in each.jobs
             ],
-            values_set=_code_reader(job),
+            values_set=code_reader(job),
         )
         return Subject(job, around)
 
@@ -219,7 +219,7 @@ def _items(gathered: Gathered, *, chosen: bool) -> Iterator[WorkItem]:
             yield WorkItem(gathered, source, job)
 
 
-def _code_reader(job: Job) -> Callable[[Task], Mapping[str, bool] | None]:
+def code_reader(job: Job) -> Callable[[Task], Mapping[str, bool] | None]:
     known: dict[str, Mapping[str, bool] | None] = {}
 
     def read(task: Task) -> Mapping[str, bool] | None:

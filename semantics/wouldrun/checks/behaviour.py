@@ -131,7 +131,9 @@ def redundant_dependency(subject: Subject) -> Iterator[Finding]:
             through = next(
                 (other for other in rest if graph.is_upstream(edge.task_key, of=other.task_key)), None
             )
-            if through and not (possible(_changes(model, task, rest)) or possible(_changes(model.other, task, rest))):
+            if through and not (
+                possible(_changes(model, task, rest)) or possible(_changes(model.other, task, rest))
+            ):
                 kept = rest
                 message = f"'{task.key}' already waits for '{edge.task_key}' through '{through.task_key}'"
                 fix = "Remove the dependency: no scenario changes."

@@ -81,8 +81,11 @@ def invalid_git_path(subject: Subject) -> Iterator[Finding]:
             message = f"'{task.key}' takes its file from Git, but the job has no git_source"
             fix = "Add a git_source to the job, or set source to WORKSPACE."
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
-        elif path is not None and path.startswith(("/", "./")):
-            message = f"the path '{path}' is in Git, where it may not start with / or ./"
+        # The docs ask of a Python file only that its path be relative.
+        elif path is not None and path.startswith("/" if task.kind == "spark_python_task" else ("/", "./")):
+            message = (
+                f"the path '{path}' is in Git, where it may not start with {path[: path.index('/') + 1]}"
+            )
             fix = "Give it from the repository's root or, for a workspace file, set source to WORKSPACE."
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
 

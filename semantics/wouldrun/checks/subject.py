@@ -26,9 +26,9 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     rules: RuleSet
     parameters: Mapping[str, str]
     should_stop: ShouldStop
-    resources: Map | None
-    callers: Sequence[str]  # the jobs that start this one
-    other_targets: Sequence[Job]
+    resources: Map | None = None
+    callers: Sequence[str] = ()  # the jobs that start this one
+    other_targets: Sequence[Job] = ()
     values_set: Callable[
         [Task], Mapping[str, bool] | None
     ]  # a task's keys, and which are floats; None: unknown

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from wouldrun.api.arguments import BUDGET
 from wouldrun.api.jobs import read_job, selection_of
@@ -68,6 +69,10 @@ class SourceFlags(Struct, frozen=True):
     @property
     def selection(self) -> Selection:
         return selection_of(self.job, self.target, self.variables)
+
+    def keywords(self) -> dict[str, Any]:
+        """As the functions `check` and `test` take them."""
+        return asdict(self)
 
     def load(self, source: str) -> Job:
         return read_job(open_document(source), source, self.selection, self.facts)

@@ -41,8 +41,12 @@ def write(text: str) -> None:
     sys.stdout.write(text)
 
 
+def uses_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
 def write_text(text: str) -> None:
-    if sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
+    if uses_colour():
         click.echo(coloured(text), nl=False)
     else:
         write(text)

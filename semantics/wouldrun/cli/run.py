@@ -54,7 +54,9 @@ def command(
 
         write(as_mermaid(job, run))
         return
-    parameters = show_parameters or bool(scenario.parameters) or any(each.parameters for each in scenario.repairs)
+    parameters = (
+        show_parameters or bool(scenario.parameters) or any(each.parameters for each in scenario.repairs)
+    )
     show(form, lambda: run_report(run, every_task=all_tasks, parameters=parameters), lambda: run_data(run))
 
 

@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from wouldrun.api.runs import scenario_of
 from wouldrun.cli.options import Command, listed, pairs
 from wouldrun.model.job import Job
-from wouldrun.model.scenario import Scenario, Script, overlay_all
+from wouldrun.model.scenario import FLAGS, Scenario, Script, overlay_all
 from wouldrun.model.values import parse_value
 from wouldrun.readers.scripts import read_outcomes
 from wouldrun.readers.strict import Item
 from wouldrun.readers.tree import tree_of
 
-_RESULTS = {"fail": "failure", "timeout": "timeout", "cancel": "canceled", "disable": "disabled"}
 _OPTIONS = (
     click.option(
         "--fail", multiple=True, metavar="TASK", help="Every attempt fails. Also LOOP[1] or CALLER/TASK."
@@ -88,7 +87,7 @@ def _scripts(job: Job, flags: Mapping[str, Any]) -> dict[str, Script]:
 
 
 def _entries(job: Job, flags: Mapping[str, Any]) -> Iterator[tuple[str, str, object]]:
-    for flag, result in _RESULTS.items():
+    for result, flag in FLAGS.items():
         paths = (
             path for given in flags[flag] for path in ([given] if given in job.task_keys else listed([given]))
         )

@@ -20,16 +20,7 @@ def command(paths: tuple[str, ...], flags: SourceFlags, budget: float, form: str
 
     The budget is for each property.
     """
-    suite = test(
-        *paths,
-        job=flags.job,
-        target=flags.target,
-        variables=flags.variables,
-        facts=flags.facts,
-        parameters=flags.parameters,
-        rules=flags.rules,
-        budget=budget,
-    )
+    suite = test(*paths, **flags.keywords(), budget=budget)
     if form in ("github", "junit"):
         write("".join(suite_github(suite)) if form == "github" else suite_junit(suite))
     else:

@@ -35,6 +35,13 @@ class Script(Struct, frozen=True, kw_only=True):
 
 
 UNSCRIPTED = Script()
+# The flags of `run` that give every attempt one outcome.
+FLAGS = {
+    Outcome.FAILURE: "fail",
+    Outcome.TIMEOUT: "timeout",
+    Outcome.CANCELED: "cancel",
+    Outcome.DISABLED: "disable",
+}
 
 
 class Repair(Struct, frozen=True, kw_only=True):

@@ -58,7 +58,9 @@ def duration_report(answer: "Duration") -> list[Section]:
         if task.task_key in unbounded:
             causes.setdefault(task.unbounded_because or "", []).append(task.task_key)
     head += [Prose(f"{keys_or_none(keys, 12)}: {why}", "Unbounded") for why, keys in causes.items()]
-    head.append(Prose(in_time(answer.hang_seconds), "If all hang"))
+    if answer.hang_seconds is not None:
+        text = f"{in_time(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
+        head.append(Prose(text, "If all hang"))
     if answer.expected_seconds is not None:
         head.append(
             Prose(f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}", "Expected")

@@ -40,14 +40,13 @@ def diff_report(diff: Diff) -> list[Section]:
         head.append(
             Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all.")
         )
-    groups: dict[tuple[RunStatus, RunStatus] | None, list[Difference]] = {}
+    groups: dict[object, list[Difference]] = {}
     for each in diff.differences:
-        statuses = each.old.status, each.new.status
-        groups.setdefault(statuses if statuses[0] is not statuses[1] else None, []).append(each)
-    ordered = sorted(groups.items(), key=lambda group: group[0] is None)
+        kind = each.old.status, each.new.status, len(_failures(each)) == 1
+        groups.setdefault(None if each.old.status is each.new.status else kind, []).append(each)
     return [
         head,
-        *(_group(statuses, differences) for statuses, differences in ordered),
+        *(_group(groups[kind]) for kind in sorted(groups, key=lambda kind: kind is None)),
         titled("Attempts, times and defaults", _shortened([_change(change) for change in diff.changes])),
         scope(diff.rules),
         notes_section(diff.notes),
@@ -68,26 +67,23 @@ def _when(difference: Difference) -> str:
     return in_words(difference.outcomes) + values
 
 
-def _group(statuses: tuple[RunStatus, RunStatus] | None, differences: list[Difference]) -> Section:
+def _group(differences: list[Difference]) -> Section:
     first = differences[0]
-    replay = command_block(first.new.command)
-    replay = [Prose(f"To see the new behaviour when {_when(first)}:"), *replay] if replay else []
-    if statuses is None:
-        lines = [Prose(f"when {_when(each)}: {_task_changes(each)}", "-") for each in differences]
-        return titled(
-            "The run's status is the same here, but some tasks end differently", [*_shortened(lines), *replay]
-        )
-    old, new = statuses
-    singles = [each for each in differences if len(_failures(each)) == 1]
-    others = [each for each in differences if len(_failures(each)) != 1]
+    old, new = first.old.status, first.new.status
     effect = "no longer fail the run" if old is RunStatus.FAILED else "now fail the run"
-    effect = effect if RunStatus.FAILED in statuses else "change the run's status"
-    lines = [Prose(f"when {_when(each)}", "-") for each in others]
-    if singles:
-        names = keys_or_none([_failures(each)[0] for each in singles], 60)
-        lines.insert(0, Prose(f"one of these fails: {names}", "-") if others else Prose(names))
-    title = f"These {'scenarios' if others else 'single failures'} {effect} (was {old}, now {new})"
-    return titled(title, [*_shortened(lines), *replay])
+    effect = effect if RunStatus.FAILED in (old, new) else "change the run's status"
+    if old is new:
+        title = "The run's status is the same here, but some tasks end differently"
+        lines = [Prose(f"when {_when(each)}: {_task_changes(each)}", "-") for each in differences]
+    elif len(_failures(first)) == 1:
+        title = f"These single failures {effect} (was {old}, now {new})"
+        lines = [Prose(keys_or_none([_failures(each)[0] for each in differences], 60))]
+    else:
+        title = f"These scenarios {effect} (was {old}, now {new})"
+        lines = [Prose(f"when {_when(each)}", "-") for each in differences]
+    replay = command_block(first.new.command)
+    lead = [Prose(f"To see the new behaviour when {_when(first)}:")] if replay else []
+    return titled(title, [*_shortened(lines), *lead, *replay])
 
 
 def _task_changes(difference: Difference) -> str:

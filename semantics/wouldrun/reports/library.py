@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from wouldrun.reports.blocks import Grid, Heading, Prose, Section, Verbatim
 from wouldrun.reports.data import Data
 from wouldrun.reports.run import run_report
-from wouldrun.reports.sketch import job_sketch, scenario_sketch
+from wouldrun.reports.sketch import job_sketch
 from wouldrun.study.example import Example
+from wouldrun.study.wording import scenario_in_words
 
 _NEXT = """\
 wouldrun demo --source > nightly.scenarios.yml      # keep this job, and ask your own questions:
@@ -22,7 +23,7 @@ def example_data(example: Example) -> Data:
 
 
 def first_report(example: Example) -> list[Section]:
-    question: Section = [Prose(f"What if {scenario_sketch(example.scenario)}?")]
+    question: Section = [Prose(scenario_in_words(example.scenario, example.job))]
     return [question, *run_report(example.run), [Heading("Next"), Verbatim(_NEXT)]]
 
 
@@ -47,7 +48,7 @@ def examples_report(examples: Sequence[Example]) -> list[Section]:
             sections += [[Heading(f"== {example.topic} =="), Prose(example.about)], job_sketch(example.job)]
             for child in example.job.children.values():
                 sections.append([Heading(f"The job {child.key}"), *job_sketch(child)])
-        given = Prose(f"Given: {scenario_sketch(example.scenario)}.")
+        given = Prose(scenario_in_words(example.scenario, example.job))
         sections.append([Heading(f"-- {example.name} --"), given, Prose(example.description)])
         sections += run_report(example.run, parameters=example.shows_parameters)
     return sections

@@ -36,12 +36,13 @@ def _round(run: Run, title: str, every_task: bool, parameters: bool) -> list[Sec
     summary: Section = [
         Heading(f"{title}: {run.status}{rules}"),
         Prose(as_sentence(run.reason, list(run.tasks)), "Why"),
-        *([Prose(keys_or_none(run.rerun), "Ran again")] if run.rerun is not None else []),
+        *([Prose(keys_or_none(run.rerun), "Selected")] if run.rerun is not None else []),
         Prose(_duration(run), "Duration"),
         Prose(_worst_case(run), "Worst case"),
         Prose(keys_or_none(run.repair_set), "Repair set"),
     ]
-    rows = list(task_rows(run.tasks, details=every_task or parameters))
+    tasks = run.tasks if run.rerun is None or every_task else {key: run.tasks[key] for key in run.rerun}
+    rows = list(task_rows(tasks, details=every_task or parameters))
     shown, rest = (rows, []) if every_task else shortened(rows)
     return [
         summary,

@@ -1,10 +1,11 @@
 """The truth table of run_if itself."""
 
+import re
+
 from wouldrun.analysis.run_if_table import RunIfRow
 from wouldrun.model.status import RuleSet, RunIf
-from wouldrun.reports.blocks import Grid, Heading, Prose, Section, titled
-
-_NARROW_HEADERS = ("All succ.", "One succ.", "None failed", "All done", "One failed", "All failed")
+from wouldrun.reports.blocks import Block, Grid, Heading, Prose, Section, Verbatim, titled
+from wouldrun.reports.terminal import aligned
 
 
 def run_if_cells(rows: list[RunIfRow]) -> list[list[str]]:
@@ -28,15 +29,13 @@ def _upstream(row: RunIfRow) -> str:
 def run_if_report(rows: list[RunIfRow], rules: RuleSet, *, narrow: bool) -> list[Section]:
     """`narrow` shortens the words, for a terminal."""
     cells = run_if_cells(rows)
-    headers = [run_if.value for run_if in RunIf]
-    key = "`other branch` is a dependency on an If/else outcome that was not given."
+    grid: Block = Grid(["Dependencies", *RunIf], cells)
+    key = "An untaken dependency is one on an If/else outcome that was not given."
     if narrow:
-        cells = [
-            [cell.replace("UPSTREAM_", "UP_").replace("other branch", "untaken") for cell in row]
-            for row in cells
-        ]
-        headers = list(_NARROW_HEADERS)
-        key = "One = at least one. UP_ = UPSTREAM_. untaken = an If/else outcome that was not given."
+        headers = [re.sub("^(AT_LEAST_|ALL_|NONE_)", "\\1\n", run_if) for run_if in RunIf]
+        short = [[cell.replace("UPSTREAM_", "UP_") for cell in row] for row in cells]
+        grid = Verbatim("\n".join(aligned(["\nDependencies", *headers], short)))
+        key += " UP_ is short for UPSTREAM_."
     disputes = [
         Prose(f"{run_if} gives {result}", _upstream(row))
         for row in rows
@@ -44,7 +43,7 @@ def run_if_report(rows: list[RunIfRow], rules: RuleSet, *, narrow: bool) -> list
     ]
     return [
         [Heading(f"What each run_if does, by the {rules} rules")],
-        [Grid(["Dependencies", *headers], cells)],
+        [grid],
         [Prose(key)],
         titled(f"* Under --rules {rules.other}", disputes),
     ]

@@ -1,23 +1,13 @@
-"""A job and a scenario in a few lines, for the quiz and the library."""
+"""A job in a few lines, for the quiz and the library."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Alerts, Job, Task
-from wouldrun.model.scenario import Scenario, Script
-from wouldrun.model.status import Outcome, RunIf
-from wouldrun.model.values import as_json
+from wouldrun.model.status import RunIf
 from wouldrun.model.words import counted, listing
 from wouldrun.reports.blocks import Grid, Prose, Section
-from wouldrun.rules.conditions import SYMBOLS, branch_name
-
-_DOES = {
-    Outcome.SUCCESS: "succeeds",
-    Outcome.FAILURE: "fails",
-    Outcome.TIMEOUT: "hangs",
-    Outcome.CANCELED: "is canceled",
-    Outcome.DISABLED: "is disabled",
-}
+from wouldrun.rules.conditions import SYMBOLS
 
 
 def job_sketch(job: Job) -> Section:
@@ -76,30 +66,3 @@ def task_settings(task: Task) -> Iterator[str]:
     if body.retry_on_timeout:
         yield "retry on timeout"
     yield from _alerts(task.alerts)
-
-
-def scripted(scripts: Mapping[str, Script], prefix: str = "") -> Iterator[str]:
-    for key, script in scripts.items():
-        does = [", then ".join(_DOES[result] for result in script.results)] if script.results else []
-        if script.durations:
-            does.append(f"takes {', then '.join(map(format_duration, script.durations))}")
-        does += [f"sets {name} to {as_json(value)[:60]}" for name, value in script.values.items()]
-        does += [f"never sets {name}" for name in sorted(script.unset)]
-        does += [] if script.branch is None else [f"is {branch_name(script.branch)}"]
-        if does:
-            yield f"{prefix}{key} {' and '.join(does)}"
-        yield from scripted({f"{key}[{index}]": each for index, each in script.iterations.items()}, prefix)
-        yield from scripted(script.tasks, f"{prefix}{key}/")
-
-
-def scenario_sketch(scenario: Scenario) -> str:
-    parts = [
-        *scripted(scenario.outcomes),
-        *(f"{name} is {value}" for name, value in scenario.parameters.items()),
-    ]
-    parts += [f"only {listing(scenario.only)} is selected"] if scenario.only else []
-    if scenario.cancel_run_at_ms is not None:
-        parts.append(f"the run is canceled at {format_duration(scenario.cancel_run_at_ms)}")
-    if scenario.trigger_at_ms:
-        parts.append(f"it is triggered at {listing(map(format_duration, scenario.trigger_at_ms), 6)}")
-    return "; ".join(parts) or "nothing fails"

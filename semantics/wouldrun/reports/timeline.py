@@ -19,7 +19,7 @@ _MARKS = {
 def timeline(rows: list[tuple[str, TaskRun]], total_ms: int | None) -> Section:
     if not total_ms:
         return []
-    bars = [(_name(path), _bar(run, total_ms)) for path, run in rows if run.history]
+    bars = [(_name(path), _bar(run, total_ms)) for path, run in rows if run.start_ms != run.end_ms]
     width = max((len(name) for name, _ in bars), default=0)
     end = format_duration(total_ms)
     lines = [f"{'':{width}}  0s{end:>{_COLUMNS - 1}}", *(f"{name:{width}}  {bar}" for name, bar in bars)]

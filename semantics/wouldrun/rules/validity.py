@@ -66,7 +66,7 @@ def _cycles(job: Job, graph: Graph) -> Iterator[Fault]:
     for cycle in cycles(graph.parents) if len(graph.order) < len(graph.tasks) else ():
         task = graph.tasks[cycle[0]]
         chain = " -> ".join([*cycle, cycle[0]])
-        message = f"tasks depend on each other in a cycle, so none can start: {chain}"
+        message = f"tasks wait for each other in a cycle, each for the next, so none can start: {chain}"
         if len(cycle) == 1:
             message = f"task '{task.key}' depends on itself, which is a cycle: {chain}"
         edge = next(edge for edge in task.depends_on if edge.task_key == cycle[1 % len(cycle)])

@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.job import Note, Task
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.run import TaskRun
@@ -19,7 +18,7 @@ from wouldrun.rules.reasons import ENDED, NO_DEPENDENCIES, reason_for, what_they
 from wouldrun.rules.run_if import SKIPPED_AS, Edge, Verdict, edge_class, verdict_for
 from wouldrun.rules.run_status import explained_status
 from wouldrun.rules.selection import repair_set
-from wouldrun.verify.rounds import Round, rounds_of
+from wouldrun.verify.rounds import Round, graph_of, rounds_of
 
 RUNS = "RUNS"
 STOPPED = (RunStatus.CANCELED, RunStatus.TIMEDOUT)
@@ -185,7 +184,7 @@ def branch_of(graph: Graph, task: Task, entries: Round) -> str | None:
 
 
 def compare_record(record: Record, rules: RuleSet) -> Replay:
-    graph = plan_of(record.job).graph
+    graph = graph_of(record)
     rounds = rounds_of(record, graph)
     ours, theirs = (_Derivation(record, graph, rounds, each) for each in (rules, rules.other))
     statuses = {key: ours.recorded[key].status for key in graph.tasks}

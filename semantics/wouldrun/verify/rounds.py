@@ -1,10 +1,18 @@
 """Which entries of a record belong to the original run, and which to each repair."""
 
+from msgspec.structs import replace
+
+from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.status import FAILURES
 from wouldrun.rules.graph import Graph
 
 Round = dict[str, list[Entry]]  # each task's attempts, in order
+
+
+def graph_of(record: Record) -> Graph:
+    """A record lists its tasks in no order, so they are put in the order of their dependencies."""
+    return Graph(replace(record.job, tasks=tuple(plan_of(record.job).graph.order)))
 
 
 def rounds_of(record: Record, graph: Graph) -> list[Round]:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from wouldrun.evaluator.attempts import STATUS_OF
-from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, RunStatus, TaskStatus
 from wouldrun.rules.graph import Graph
 from wouldrun.verify.replay import STOPPED, branch_of
-from wouldrun.verify.rounds import Round, rounds_of
+from wouldrun.verify.rounds import Round, graph_of, rounds_of
 
 _OUTCOME_OF = {
     status: outcome.value for outcome, status in STATUS_OF.items() if outcome is not Outcome.DISABLED
@@ -20,7 +19,7 @@ _OUTCOME_OF = {
 
 def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
     """A record lacks most settings, so the definition holds only what decides the statuses."""
-    graph = plan_of(record.job).graph
+    graph = graph_of(record)
     rounds = rounds_of(record, graph)
     first = rounds[0]
     definition: dict[str, Any] = {"name": record.job.name}
@@ -36,7 +35,7 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
             scenario["cancel_run_at"] = format_duration(stop_ms)
     if any(entries[-1].unselected for entries in first.values()):
         scenario["only"] = [key for key in graph.tasks if key in first and not first[key][-1].unselected]
-    definition["tasks"] = [_task(task, rounds) for task in record.job.tasks]
+    definition["tasks"] = [_task(task, rounds) for task in graph.order]
     steps = [_step(graph, each, stop_ms if each is first else None) for each in rounds]
     steps[-1]["expect"] = {"run": record.status.value} | steps[-1]["expect"]
     scenario |= steps[0]
