@@ -1,4 +1,5 @@
 import click
+from msgspec.structs import replace
 
 from wouldrun.api.checking import check
 from wouldrun.api.page import page_of
@@ -27,7 +28,7 @@ def command(source: str, flags: SourceFlags, path: str, force: bool, budget: flo
     """Writes one HTML file that draws the job. Click a task to make it fail, and see what follows."""
     job, checked = plan_of(flags.load(source)).job, None
     if source != "-":  # which cannot be read a second time
-        result = check(source, **flags.keywords() | {"job": job.key}, budget=budget)
+        result = check(source, **replace(flags, job=job.key).keywords(), budget=budget)
         checked = None if result.errors else (result.findings, result.complete)
     html, complete = page_of(job, flags.parameters, flags.rules, budget, checked)
     if path == "-":

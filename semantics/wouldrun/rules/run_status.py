@@ -62,8 +62,8 @@ def run_status(statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]) -> 
 # The rule, and a template in which `{}` stands for what the deciding tasks did.
 RUN_REASONS = {
     RunStatus.SKIPPED: ("DIS-4", "every task is disabled"),
-    RunStatus.FAILED: ("STATUS-1", "leaf tasks decide, and {}"),
-    RunStatus.CANCELED: ("STATUS-3", "leaf tasks decide, and {}"),
+    RunStatus.FAILED: ("STATUS-1", "the leaf tasks decide: {}"),
+    RunStatus.CANCELED: ("STATUS-3", "the leaf tasks decide: {}"),
     RunStatus.SUCCESS_WITH_FAILURES: ("STATUS-1", "no leaf task failed, although {}"),
     RunStatus.SUCCESS: ("STATUS-1", "no task failed"),
 }

@@ -228,5 +228,5 @@ byId("fit").onclick = () => setZoom(fitting());
 byId("canvas").classList.toggle("crowded", lines.length > 120);
 select(0);
 render();
-setZoom(Math.max(fitting(), 0.75));
+setZoom(Math.max(fitting(), 0.65));
 boxes[0].scrollIntoView({ block: "nearest", inline: "nearest" });
