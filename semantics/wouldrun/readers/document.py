@@ -101,6 +101,8 @@ def _parse_yaml(text: str, file: str) -> Node:
         assert mark is not None
         line = "".join(text.split("\n")[mark.line : mark.line + 1])
         problem = " ".join(filter(None, (error.problem, error.context)))
+        if "nesting depth" in problem:  # the scanner reads ahead, and can meet its own limit first
+            raise too_deep(Position(file, mark.line + 1, mark.column + 1)) from None
         if re.search(r"[:-]\s+\{\{", line):
             problem = UNQUOTED_REFERENCE
         elif "\t" in line[: mark.column + 1]:

@@ -30,7 +30,7 @@ _INVENTED = {
         **dict.fromkeys(
             ("precedes", "wait_for", "depends", "dependencies", "after", "needs", "upstream"), "depends_on"
         ),
-        **dict.fromkeys(("retries", "retry", "retry_count"), "max_retries"),
+        **dict.fromkeys(("retries", "retry", "retry_count", "max_retry", "max_attempts"), "max_retries"),
         **dict.fromkeys(("trigger_rule", "run_when"), "run_if"),
         "timeout": "timeout_seconds",
         "enabled": "disabled",

@@ -1,0 +1,147 @@
+"""Times whole processes side by side, and prints the tables in docs/performance.md. It is not a test.
+
+    python tests/benchmarks/measure.py [SHARED_FOLDER] [--only ratios|scale|exactness]
+
+It needs `make_job.py` and `faults/clean` from the reference folder, and a Unix system.
+"""
+
+import argparse
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tabulate import tabulate
+
+WOULDRUN = str(Path(sys.executable).with_name("wouldrun"))
+FLOOR = [sys.executable, "-c", "import sys, yaml; yaml.load(open(sys.argv[1], 'rb'), yaml.CSafeLoader)"]
+SHAPES = ("chain", "fan", "medallion")
+PROVED = ["--when", "t0=failed_or_timedout", "--then", "t1=UPSTREAM_FAILED"]
+REFUTED = ["--when", "t1=failed_or_timedout", "--then", "@run=FAILED"]
+COMMANDS = {
+    "run": (["run", "--fail", "t1"], 2.5),
+    "run, JSON": (["run", "--fail", "t1", "--format", "json"], 2.5),
+    "prove, proved": (["prove", *PROVED], 4),
+    "prove, refuted": (["prove", *REFUTED], 4),
+    "check": (["check"], 5),
+    "check, JSON": (["check", "--format", "json"], 5),
+    "duration": (["duration"], 5),
+}
+
+
+def once(command):
+    """Seconds, peak megabytes, and the file that holds the output."""
+    output = tempfile.TemporaryFile()  # noqa: SIM115
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=output)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1, 3):
+        sys.exit(f"{command} exited {process.returncode}")
+    output.seek(0)
+    return seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024), output
+
+
+def side_by_side(commands, rounds):
+    """The median of each, taken in turns, so that a busy moment slows them all."""
+    samples = [[once(command)[:2] for command in commands] for _ in range(rounds)]
+    return [sorted(column)[rounds // 2] for column in zip(*samples, strict=True)]
+
+
+def make_job(shared, folder, shape, size):
+    path = folder / f"{shape}-{size}.yml"
+    path.write_bytes(subprocess.check_output([sys.executable, shared / "make_job.py", shape, str(size)]))
+    return path
+
+
+def ratios(shared, folder):
+    columns = []
+    for shape in SHAPES:
+        path = make_job(shared, folder, shape, 1000)
+        commands = [[WOULDRUN, words[0], path, *words[1:]] for words, _ in COMMANDS.values()]
+        (floor, _), *times = side_by_side([[*FLOOR, path], *commands], 9)
+        columns.append([f"{floor:.2f} s", *(f"{seconds / floor:.1f}x" for seconds, _ in times)])
+    goals = ["", *(f"{goal}x" for _, goal in COMMANDS.values())]
+    yield ["1,000 tasks", *SHAPES, "Goal"], zip(["floor", *COMMANDS], *columns, goals, strict=True)
+    clean = shared / "faults" / "clean"
+    commands = [[WOULDRUN, "run", clean, "--job", "nightly_sales", "--fail", "conform"], [WOULDRUN, "check", clean]]
+    (floor, _), (run, _), (check, _) = side_by_side([[*FLOOR, clean / "resources" / "nightly.job.yml"], *commands], 15)
+    rows = [["floor", f"{floor:.3f} s", ""], ["run", f"{run / floor:.1f}x", "5x"], ["check", f"{check / floor:.1f}x", "8x"]]
+    yield ["A 15-task bundle", "Time", "Goal"], rows
+
+
+def workspace(folder, count):
+    def tasks(number):
+        for index, run_if in enumerate(["ALL_SUCCESS"] * 4 + ["ALL_DONE" if number % 4 == 0 else "ALL_SUCCESS"]):
+            yield {
+                "task_key": f"step_{index}",
+                "run_if": run_if,
+                "depends_on": [{"task_key": f"step_{index - 1}"}] if index else [],
+                "existing_cluster_id": "c",
+                "notebook_task": {"notebook_path": f"/jobs/{number}/{index}"},
+            }
+
+    jobs = [{"job_id": number, "settings": {"name": f"job {number}", "tasks": list(tasks(number))}} for number in range(count)]
+    path = folder / f"workspace-{count}.json"
+    path.write_text(json.dumps({"jobs": jobs}))
+    return path
+
+
+def scale(shared, folder):
+    pairs = {
+        f"run, {shape}: 10,000 tasks against 1,000": [
+            [WOULDRUN, "run", make_job(shared, folder, shape, size), "--fail", "t1"] for size in (1000, 10_000)
+        ]
+        for shape in SHAPES
+    }
+    pairs["check: 12,000 jobs against 1,200"] = [[WOULDRUN, "check", workspace(folder, count)] for count in (1200, 12_000)]
+    rows = []
+    for name, commands in pairs.items():
+        (small, _), (large, memory) = side_by_side(commands, 3)
+        rows.append([name, f"{large:.1f} s", f"{large / small:.1f}x", f"{memory:.0f} MB"])
+    table = [WOULDRUN, "table", make_job(shared, folder, "fan", 20), "--full", "--limit", "0", "--format", "csv"]
+    seconds, memory, output = once(table)
+    rows.append([f"table --full: {sum(1 for _ in output) - 1:,} rows of CSV", f"{seconds:.1f} s", "", f"{memory:.0f} MB"])
+    yield ["Scale", "Time", "Ratio", "Peak memory"], rows
+
+
+def exactness(shared, folder):
+    rows = []
+    for shape in (*SHAPES, "random"):
+        path, edited = make_job(shared, folder, shape, 1000), folder / "edited.yml"
+        # The edit moves the dependency of a task in the middle up to the root.
+        edited.write_text(re.sub(r"(- task_key: t500\n.*\n +depends_on:\n +- task_key: )t\d+", r"\1t2", path.read_text(), count=1))
+        commands = [["prove", path, *REFUTED], ["duration", path], ["risks", path], ["diff", path, edited]]
+        rows.append([shape, *(exactly([WOULDRUN, *command, "--format", "json"]) for command in commands)])
+    yield ["Default budget, 1,000 tasks", "prove", "duration", "risks", "diff"], rows
+
+
+def exactly(command):
+    seconds, _, output = once(command)
+    answer = json.load(output)
+    verdict = "exact" if answer["complete"] else "partial"
+    if not answer["complete"] and answer.get("lower_seconds"):
+        verdict = f"bounds {answer['worst_case_seconds'] / answer['lower_seconds'] - 1:.0%} apart"
+    return f"{verdict}, {seconds:.1f} s"
+
+
+def main():
+    parts = {part.__name__: part for part in (ratios, scale, exactness)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
+    parser.add_argument("--only", choices=parts)
+    arguments = parser.parse_args()
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [arguments.only] if arguments.only else parts:
+            for headers, rows in parts[name](arguments.shared, Path(folder)):
+                print(tabulate(rows, headers, "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

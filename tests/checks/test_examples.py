@@ -1,0 +1,34 @@
+"""Each check fires on the example that `explain` shows, and is quiet on its fix."""
+
+import re
+
+import pytest
+
+import wouldrun
+from tests.support.shell import pasted
+from wouldrun.api.reference import check_examples
+from wouldrun.checks.catalogue import CHECKS
+
+
+def version(diff, sign):
+    text = "".join(f"{line[1:]}\n" for line in diff.splitlines() if line[0] in (" ", sign))
+    return re.sub(r"  # and so on.*\n", lambda _: "".join(f"  - task_key: load_{n}\n" for n in range(2, 1002)), text)
+
+
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.name)
+def test_the_example_fires_and_its_fix_is_quiet(write, check):
+    diff = check_examples()[check.name]
+    write("load.py", 'dbutils.jobs.taskValues.set("batch_id", 7)')
+    result = wouldrun.check(write("job.yml", version(diff, "-")))
+    found = [each for each in result.findings if each.check == check.name]
+    assert (result.errors, {each.severity for each in found}) == ([], {check.severity})
+    for finding in found:
+        assert (finding.file, finding.line > 0, finding.column > 0, bool(finding.fix)) == ("job.yml", True, True, True)
+        assert finding.command is None or pasted(finding.command)["tasks"]
+    fixed = wouldrun.check(write("job.yml", version(diff, "+")))
+    assert (fixed.errors, [each for each in fixed.findings if each.check == check.name or each.severity == "error"]) == ([], [])
+
+
+def test_every_rule_that_a_check_cites_exists():
+    assert all(wouldrun.explain(rule) for check in CHECKS for rule in check.rules.split(", ") if rule)
+    assert list(check_examples()) == [check.name for check in CHECKS]
