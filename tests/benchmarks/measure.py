@@ -86,9 +86,13 @@ def workspace(folder, count):
                 "notebook_task": {"notebook_path": f"/jobs/{number}/{index}"},
             }
 
-    jobs = [{"job_id": number, "settings": {"name": f"job {number}", "tasks": list(tasks(number))}} for number in range(count)]
     path = folder / f"workspace-{count}.json"
-    path.write_text(json.dumps({"jobs": jobs}))
+    # Written bit by bit, because a child's peak memory counts this process's too.
+    with path.open("w") as file:
+        for number in range(count):
+            job = {"job_id": number, "settings": {"name": f"job {number}", "tasks": list(tasks(number))}}
+            file.write(("," if number else '{"jobs": [') + json.dumps(job, indent=2))
+        file.write("]}")
     return path
 
 
@@ -99,6 +103,7 @@ def scale(shared, folder):
         ]
         for shape in SHAPES
     }
+    pairs["the same, as JSON"] = [[*command, "--format", "json"] for command in pairs[list(pairs)[-1]]]
     pairs["check: 12,000 jobs against 1,200"] = [[WOULDRUN, "check", workspace(folder, count)] for count in (1200, 12_000)]
     rows = []
     for name, commands in pairs.items():
@@ -114,8 +119,8 @@ def exactness(shared, folder):
     rows = []
     for shape in (*SHAPES, "random"):
         path, edited = make_job(shared, folder, shape, 1000), folder / "edited.yml"
-        # The edit moves the dependency of a task in the middle up to the root.
-        edited.write_text(re.sub(r"(- task_key: t500\n.*\n +depends_on:\n +- task_key: )t\d+", r"\1t2", path.read_text(), count=1))
+        # The edit moves the dependency of a task in the middle to one near the root.
+        edited.write_text(re.sub(r"(- task_key: t498\n.*\n +depends_on:\n +- task_key: )t\d+", r"\1t2", path.read_text(), count=1))
         commands = [["prove", path, *REFUTED], ["duration", path], ["risks", path], ["diff", path, edited]]
         rows.append([shape, *(exactly([WOULDRUN, *command, "--format", "json"]) for command in commands)])
     yield ["Default budget, 1,000 tasks", "prove", "duration", "risks", "diff"], rows

@@ -12,7 +12,7 @@ from tests.support.generators import jobs
 from tests.support.jobs import calls, declared, gate, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.records import record_of
-from wouldrun.reports.data import as_json, findings_data, run_data
+from wouldrun.reports.data import compact_json, findings_data, run_data
 from wouldrun.reports.run import run_report
 from wouldrun.reports.terminal import as_text
 
@@ -82,14 +82,14 @@ more = settings(max_examples=settings().max_examples * 4)
 def test_a_damaged_job_gives_an_answer_or_an_error(document):
     result = wouldrun.check(document)
     assert result.jobs or result.errors
-    assert as_json(findings_data(result))
+    assert compact_json(findings_data(result))
     with suppress(wouldrun.Error):
         job = wouldrun.load(document, job="main" if "resources" in document else None)
         run = wouldrun.simulate(job, {job.task_keys[0]: "failure"})
         assert as_text(run_report(run, parameters=True))
-        assert as_json(run_data(run))
-        assert as_json(wouldrun.duration(job))
-        assert as_json(wouldrun.risks(job))
+        assert compact_json(run_data(run))
+        assert compact_json(wouldrun.duration(job))
+        assert compact_json(wouldrun.risks(job))
         assert wouldrun.table(job).rows
 
 

@@ -9,7 +9,7 @@ import wouldrun
 from tests.support import oracle
 from tests.support.generators import families, one_of, rule_sets, scenarios
 from tests.support.jobs import statuses
-from wouldrun.reports.data import as_json, run_data
+from wouldrun.reports.data import compact_json, run_data
 
 
 def simulate(job, outcomes, rules, **more):
@@ -34,7 +34,7 @@ def test_the_evaluator_equals_the_oracle(scenario):
 
 @given(scenarios())
 def test_the_same_input_gives_the_same_bytes(scenario):
-    assert as_json(run_data(simulate(*scenario))) == as_json(run_data(simulate(*scenario)))
+    assert compact_json(run_data(simulate(*scenario))) == compact_json(run_data(simulate(*scenario)))
 
 
 @given(scenarios(), st.data())

@@ -57,6 +57,8 @@ def risks(
         if len(keys) > 1:
             failures = (literal if key in keys else -literal for key, literal in search.failing.items())
             inputs = search.plainest([model.run[status], *failures], inputs)
+        else:
+            inputs = search.with_fewer_flips(inputs, model.run[status])
         witnesses.append(replayer.witness(inputs, lambda run: run.status is status))
 
     def other_answer() -> str | None:

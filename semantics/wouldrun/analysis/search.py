@@ -1,9 +1,10 @@
 """Finding scenarios: any, the smallest, and all those with one failure."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 
-from wouldrun.analysis.circuit import FALSE, TRUE
+from wouldrun.analysis.circuit import FALSE, TRUE, value_of
 from wouldrun.analysis.samples import Samples, bits
 from wouldrun.analysis.solver import OutOfTime, ShouldStop, Solver, never
 from wouldrun.analysis.space import Inputs, Space
@@ -69,16 +70,30 @@ class Search:
             return None
         mask = self.sampled(literals)
         if mask & self.samples.no_failure:
-            return found
+            return self.with_fewer_flips(found, *literals)
         try:
             if mask & self.samples.one_failure and (
                 self.samples.has_every_branch or not self.solve([*literals, -self._any_failure])
             ):
-                return found
+                return self.with_fewer_flips(found, *literals)
             return self._preferring(self._fewest_failures(literals), self._plain_choices())
         except OutOfTime:
             self.cut_short = True
             return found
+
+    def with_fewer_flips(self, found: Inputs, *literals: int) -> Inputs:
+        """A sample may take the unusual branch of every condition, where a few or just one would do."""
+        flips = [flipped for nodes in self.space.branch_inputs if (flipped := nodes & found)]
+        if len(flips) < 2:
+            return found
+        cone = self.space.circuit.cone(literals)
+        failures, relevant = found.difference(*flips), set(cone)
+        flips = [nodes & found for nodes in self.space.branch_inputs if nodes & found and nodes & relevant]
+        ones = (1 << len(flips)) - 1
+        values = dict.fromkeys(failures, ones) | {node: 1 << bit for bit, nodes in enumerate(flips) for node in nodes}
+        self.space.circuit.evaluate(cone, values, ones)
+        enough = reduce(and_, (value_of(literal, values, ones) for literal in literals), ones)
+        return failures.union(*([flips[next(bits(enough))]] if enough else flips))
 
     def smallest_known(self, *literals: int) -> Inputs:
         """For a scenario that has been shown to exist, and so is owed even past the budget."""

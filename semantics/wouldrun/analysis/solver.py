@@ -64,4 +64,4 @@ class Solver:
 
     def core(self) -> list[int]:
         """The assumptions to blame for the last "no"."""
-        return list(self._sat.get_core() or ())
+        return list(dict.fromkeys(self._sat.get_core() or ()))

@@ -96,6 +96,7 @@ class Space:
         )
         self.holds: dict[Comparison, int] = {}
         self.groups = self._groups(plans)
+        self.branch_inputs = [frozenset(abs(self.holds[each]) for each in group.comparisons) for group in self.groups]
         self.valid = self.circuit.all(
             [self._consistent(group) for group in self.groups if group.comparisons[1:]]
         )

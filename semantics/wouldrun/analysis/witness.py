@@ -58,12 +58,12 @@ class Replayer:
             self._bases[rules] = Variations(self.model.plan, rules, self._parameters, self._base)
         return self._bases[rules]
 
-    def by_other_rules(self, inputs: Inputs) -> Mapping[str, TaskStatus]:
-        """The statuses that the scenario's command gives when it is run under the other rule set."""
-        changes = {
-            key: script for key, script in self.play(inputs)[0].items() if script != self._base.get(key)
-        }
-        return self._variations(self.model.rules.other).with_scripts(changes).statuses
+    def under_both_rules(self, inputs: Inputs) -> tuple[Witness, Mapping[str, TaskStatus]]:
+        """A witness, and the statuses that its command gives under the other rule set."""
+        scripts, played = self.play(inputs)
+        changes = {key: script for key, script in scripts.items() if script != self._base.get(key)}
+        return self._witness(scripts, played), self._variations(self.model.rules.other).with_scripts(changes).statuses
+
 
     def play(
         self, inputs: Inputs, extra: Mapping[str, Script] | None = None
@@ -120,6 +120,9 @@ class Replayer:
         scripts, played = self.play(inputs, extra)
         if not shows(played):
             raise AssertionError(f"the analysis and the evaluator disagree on {scripts_as_data(scripts)}")
+        return self._witness(scripts, played)
+
+    def _witness(self, scripts: Mapping[str, Script], played: Variation) -> Witness:
         timeout_fires = 0 < self._job.timeout_ms < played.duration_ms
         return Witness(
             scripts_as_data(scripts),

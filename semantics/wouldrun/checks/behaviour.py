@@ -122,20 +122,15 @@ def bypassed_gate(subject: Subject) -> Iterator[Finding]:
 def redundant_dependency(subject: Subject) -> Iterator[Finding]:
     graph, model, possible = subject.graph, subject.model, subject.search.possible
     for task in subject.job.tasks:
-        kept = list(task.depends_on)
-        for edge in (
-            task.depends_on if kept[1:] and model.tasks[task.key].edges[Edge.DISABLED] == FALSE else ()
-        ):
-            subject.search.check_time()
+        if len(task.depends_on) < 2 or model.tasks[task.key].edges[Edge.DISABLED] != FALSE:
+            continue
+        kept, implied = list(task.depends_on), graph.implied_parents(task.key)
+        for edge in (edge for edge in task.depends_on if edge.task_key in implied):
             rest = [other for other in kept if other is not edge]
-            through = next(
-                (other for other in rest if graph.is_upstream(edge.task_key, of=other.task_key)), None
-            )
-            if through and not (
-                possible(_changes(model, task, rest)) or possible(_changes(model.other, task, rest))
-            ):
+            if not (possible(_changes(model, task, rest)) or possible(_changes(model.other, task, rest))):
                 kept = rest
-                message = f"'{task.key}' already waits for '{edge.task_key}' through '{through.task_key}'"
+                through = next(other.task_key for other in rest if graph.is_upstream(edge.task_key, of=other.task_key))
+                message = f"'{task.key}' already waits for '{edge.task_key}' through '{through}'"
                 fix = "Remove the dependency: no scenario changes."
                 yield subject.finding("redundant-dependency", task.key, edge.position, message, fix)
 

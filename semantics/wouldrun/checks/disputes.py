@@ -48,9 +48,8 @@ def _shown(subject: Subject, task: Task, inputs: Inputs | None) -> tuple[Witness
     """The scenario and the task's status under the other rule set, if the evaluator finds them to differ."""
     if inputs is None:
         return None
-    witness = subject.replayer.witness(inputs, lambda _: True)
-    theirs = subject.replayer.by_other_rules(inputs)[task.key]
-    return None if theirs is witness.task_statuses[task.key] else (witness, theirs)
+    witness, theirs = subject.replayer.under_both_rules(inputs)
+    return None if theirs[task.key] is witness.task_statuses[task.key] else (witness, theirs[task.key])
 
 
 def _in_short(status: TaskStatus) -> str:

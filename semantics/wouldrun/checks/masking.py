@@ -18,24 +18,18 @@ def masked_failure(subject: Subject) -> Iterator[Finding]:
         return
     model, search, graph = subject.model, subject.search, subject.graph
     circuit, masked = model.circuit, model.run.get(RunStatus.SUCCESS_WITH_FAILURES, FALSE)
-    for key, dead_ends in _dead_ends(subject).items() if masked != FALSE else ():
-        above = graph.ancestors(dead_ends).union(dead_ends)
-        suspects = {name for name in above if name in search.failing and not _may_fail(graph.tasks[name])}
-        goal = circuit.all(
-            (
-                masked,
-                model.tasks[key].starts,
-                circuit.any(model.classes(name, None).get(Edge.FAILED, FALSE) for name in dead_ends),
-                circuit.any(
-                    circuit.all((search.failing[name], model.tasks[name].works)) for name in sorted(suspects)
-                ),
-            )
-        )
-        if found := dict(search.single_failures(goal, suspects)):
+    if masked == FALSE:
+        return
+    watched = {key for key in search.failing if not _may_fail(graph.tasks[key])}
+    # Scripting a failure for a task that never gets to work is no failure.
+    real = circuit.any([circuit.all((failing, model.tasks[key].works)) for key, failing in search.failing.items()])
+    for key, dead_ends in _dead_ends(subject).items():
+        reached = circuit.any(model.classes(name, None).get(Edge.FAILED, FALSE) for name in dead_ends)
+        goal = circuit.all((masked, real, reached, model.tasks[key].starts))
+        if found := dict(search.single_failures(goal, graph.ancestors(dead_ends).union(dead_ends) & watched)):
             hidden = graph.in_definition_order(found)
-            witness = subject.replayer.witness(
-                found[hidden[0]], lambda run: run.status is RunStatus.SUCCESS_WITH_FAILURES
-            )
+            inputs = search.with_fewer_flips(found[hidden[0]], goal)
+            witness = subject.replayer.witness(inputs, lambda run: run.status is RunStatus.SUCCESS_WITH_FAILURES)
             yield _finding(subject, graph.tasks[key], hidden, dead_ends, witness.command)
 
 

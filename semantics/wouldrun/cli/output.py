@@ -55,9 +55,9 @@ def write_text(text: str) -> None:
 def show(form: str, report: Callable[[], list[Section]], data: Callable[[], dict[str, Any] | Struct]) -> None:
     """An answer in the text, markdown or json format."""
     if form == "json":
-        from wouldrun.reports.data import as_json
+        from wouldrun.reports.data import json_parts
 
-        write(as_json(data()))
+        sys.stdout.writelines(json_parts(data()))
     elif form == "markdown":
         from wouldrun.reports.markdown import as_markdown
 

@@ -110,6 +110,7 @@ class RunState(Struct, kw_only=True):
     order: Order = ()
     outside: Calls | None = None
     ended: dict[str, Ended] = {}
+    pushed: dict[str, str] = {}  # the parameters as text, once a task has needed them
 
     def remark(self, rule: str, key: str, text: str) -> None:
         self.world.remark(rule, self.prefix + key, text)

@@ -8,7 +8,7 @@ from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED, Script, overlay
 from wouldrun.model.status import STARTED, TaskStatus
 from wouldrun.model.values import Value, as_json, as_text, size_in_bytes
-from wouldrun.rules.parameters import TASK_VALUE_BYTES, fixed_lookup, keyed_parameters
+from wouldrun.rules.parameters import TASK_VALUE_BYTES, fixed_lookup, keyed_parameters, takes_job_parameters
 from wouldrun.rules.reasons import MISSING_VALUE, what_they_did
 from wouldrun.rules.references import Lookup, Reference, Resolved, resolve
 from wouldrun.rules.suppliers import upstream_of, value_references
@@ -134,9 +134,13 @@ def executions(ended: Ended | None) -> int:
 def parameters_of(
     state: RunState, key: str, reader: Task, item: Value | Absent
 ) -> dict[str, str] | list[str]:
-    if not reader.parameters and not state.parameters:
-        return {}
+    if not reader.parameters:
+        if not state.parameters or not takes_job_parameters(reader):
+            return {}
+        # One copy serves them all, or a big job with many parameters would need their product.
+        state.pushed = state.pushed or {name: value.text for name, value in state.parameters.items()}
+        return state.pushed
     lookup = lookup_for(state, key, reader, item)
-    if reader.parameters and not isinstance(reader.parameters, Mapping):
+    if not isinstance(reader.parameters, Mapping):
         return [resolve(text, lookup).text for text in reader.parameters]
     return {name: value.text for name, value in keyed_parameters(reader, state.parameters, lookup).items()}

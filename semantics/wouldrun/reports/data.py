@@ -1,7 +1,7 @@
 """Answers as JSON. The keys here, and the fields of the structs that are written whole, are a contract."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -14,30 +14,40 @@ if TYPE_CHECKING:
     from wouldrun.verify.suite import Suite
 
 Data = dict[str, Any]
+_ENCODER = json.JSONEncoder(default=msgspec.structs.asdict)
 
 
 def compact_json(value: object) -> str:
     """ASCII only, so that it is the same on any console."""
-    return json.dumps(value, default=_plain)
-
-
-def _plain(value: object) -> object:
-    assert isinstance(value, msgspec.Struct)
-    return msgspec.structs.asdict(value)
+    return _ENCODER.encode(value)
 
 
 def pretty_json(value: object) -> str:
-    text = compact_json(value)
-    # msgspec indents far faster, but refuses the lone surrogates that a JSON source can hold.
-    return (
-        json.dumps(value, default=_plain, indent=2) if "\\ud" in text else msgspec.json.format(text)
-    ) + "\n"
+    return json.dumps(value, indent=2) + "\n"
 
 
-def as_json(answer: Data | msgspec.Struct) -> str:
-    return pretty_json(
-        {"version": 1} | (answer if isinstance(answer, dict) else msgspec.structs.asdict(answer))
-    )
+def json_parts(answer: Data | msgspec.Struct) -> Iterator[str]:
+    """One object, with a line for each key and for each record in a list."""
+    encoded: dict[int, str] = {}
+
+    def record(item: object) -> str:
+        # Thousands of tasks can share one large set of job parameters, which is encoded once.
+        if not isinstance(item, dict) or not (parameters := item.get("parameters")):
+            return compact_json(item)
+        if id(parameters) not in encoded:
+            encoded[id(parameters)] = compact_json(parameters)
+        rest = {name: value for name, value in item.items() if name != "parameters"}
+        return f'{compact_json(rest)[:-1]}, "parameters": {encoded[id(parameters)]}}}'
+
+    yield '{\n  "version": 1'
+    for name, value in (answer if isinstance(answer, dict) else msgspec.structs.asdict(answer)).items():
+        if isinstance(value, list) and value and isinstance(value[0], dict | msgspec.Struct):
+            yield f',\n  "{name}": ['
+            yield from (f"{',' * bool(index)}\n    {record(item)}" for index, item in enumerate(value))
+            yield "\n  ]"
+        else:
+            yield f',\n  "{name}": {compact_json(value)}'
+    yield "\n}\n"
 
 
 def _fields(value: object, *names: str) -> Data:

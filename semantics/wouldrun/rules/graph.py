@@ -55,6 +55,13 @@ class Graph:
             return False
         return key in self.parents[of] or bool(self._ancestor_bits.get(of, 0) >> self.index[key] & 1)
 
+    def implied_parents(self, key: str) -> set[str]:
+        """The dependencies that are also upstream of another of the task's dependencies."""
+        above = 0
+        for parent in self.parents[key]:
+            above |= self._ancestor_bits[parent]
+        return {parent for parent in self.parents[key] if above >> self.index[parent] & 1}
+
     def unordered(self, one: str, other: str) -> bool:
         return one != other and not self.is_upstream(one, other) and not self.is_upstream(other, one)
 

@@ -74,7 +74,9 @@ class _Derivation:
         self._mismatches.pop(key, None)  # JSON-4: a task's latest entry is the one that counts
         if last.status in STARTED:
             self._unselected.discard(key)
-        forced = (repaired or bool(self._unselected)) and last.status is not TaskStatus.DISABLED
+        # A record does not say which tasks a repair or a partial run named, so either reading will do.
+        chosen = (repaired or bool(self._unselected)) and last.status is not TaskStatus.DISABLED
+        forced = chosen and not _fits(last, self._decide(task, self.derived, False)[0])
         verdict, derived = self._decide(task, self.derived, forced)
         given = self._given(task, entries, last.status or derived.status)
         self.recorded[key] = self.derived[key] = given

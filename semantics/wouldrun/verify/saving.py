@@ -24,9 +24,8 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
     first = rounds[0]
     definition: dict[str, Any] = {"name": record.job.name}
     scenario: dict[str, Any] = {"name": f"run {record.run_id}" if record.run_id else "the recorded run"}
-    canceled = any(entries[-1].status is TaskStatus.CANCELED for entries in first.values())
     stop_ms = None
-    if canceled and (rounds[1:] or record.status in STOPPED):
+    if _was_stopped(graph, first) and (rounds[1:] or record.status in STOPPED):
         ends = (entry.end_ms or 0 for entries in first.values() for entry in entries)
         stop_ms = (max(ends) // 1000 + 1) * 1000
         if record.status is RunStatus.TIMEDOUT and not rounds[1:]:
@@ -45,6 +44,14 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
             for each, step in zip(rounds[1:], steps[1:], strict=True)
         ]
     return {"version": 1, "rules": rules.value, "definition": definition, "scenarios": [scenario]}
+
+
+def _was_stopped(graph: Graph, entries: Round) -> bool:
+    """After the whole run is stopped nothing goes on, as a handler would after one task is canceled."""
+    statuses = {key: each[-1].status for key, each in entries.items()}
+    canceled = [key for key, status in statuses.items() if status is TaskStatus.CANCELED]
+    idle = (None, TaskStatus.UPSTREAM_CANCELED, TaskStatus.DISABLED)
+    return bool(canceled) and all(statuses.get(key) in idle for key in graph.descendants(canceled))
 
 
 def _task(task: Task, rounds: list[Round]) -> dict[str, Any]:
