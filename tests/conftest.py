@@ -1,4 +1,6 @@
+import json
 import os
+import textwrap
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,9 +28,6 @@ def write(tmp_path, monkeypatch):
 
 
 def as_bytes(content):
-    import json
-    import textwrap
-
     if isinstance(content, bytes):
         return content
     text = textwrap.dedent(content).lstrip("\n") if isinstance(content, str) else json.dumps(content, indent=2)

@@ -41,7 +41,11 @@ def test_a_real_source_simulates_or_is_refused_for_its_true_cause(path):
 def test_the_312_task_job_simulates():
     job = wouldrun.load(SHARED / "corpus/bundles/ourresearch__openalex-walden__1", job="Create_Funder_Sourced_Awards")
     run = wouldrun.simulate(job, {"RSCF_Awards": "failure"})
-    assert (len(run.tasks), run.status, run.repair_set) == (312, "FAILED", ["RSCF_Awards", "Create_Awards", "Work_Awards"])
+    assert (len(run.tasks), run.status, run.repair_set) == (
+        312,
+        "FAILED",
+        ["RSCF_Awards", "Create_Awards", "Work_Awards"],
+    )
 
 
 @needs_shared
@@ -56,7 +60,9 @@ def test_jobs_that_deploy_raise_no_error_or_warning():
 
 @pytest.mark.parametrize("path", shared("cases/*.yml"))
 def test_the_worked_cases(path):
-    assert [(result.name, result.problems) for result in wouldrun.test(path).results if result.outcome != "passed"] == []
+    assert [
+        (result.name, result.problems) for result in wouldrun.test(path).results if result.outcome != "passed"
+    ] == []
 
 
 @pytest.mark.parametrize("path", shared("corpus/runs/*.json"))
@@ -82,7 +88,9 @@ def with_fault(path, folder):
 def test_each_fault_raises_its_own_check_and_no_other(path, tmp_path):
     bundle, is_info = with_fault(path, tmp_path), wouldrun.explain(path.stem)[0].severity == "info"
     findings = answer("check", bundle)["findings"]
-    assert [each["check"] for each in findings if each["severity"] != "info" or each["check"] == path.stem] == [path.stem]
+    assert [each["check"] for each in findings if each["severity"] != "info" or each["check"] == path.stem] == [
+        path.stem
+    ]
     assert cli("check", bundle).exit_code == (0 if is_info else 1)
 
 
@@ -91,12 +99,18 @@ def test_the_clean_bundle():
     job = ["--job", "nightly_sales"]
     assert cli("check", CLEAN).exit_code == 0
     worst = answer("duration", CLEAN, *job)
-    assert (worst["worst_case_seconds"], worst["exact"], pasted(worst["witness"]["command"])["duration_seconds"]) == (14_400, True, 14_400)
+    assert (worst["worst_case_seconds"], worst["exact"], pasted(worst["witness"]["command"])["duration_seconds"]) == (
+        14_400,
+        True,
+        14_400,
+    )
     assert len(answer("table", CLEAN, *job)["rows"]) == 132
     assert len(cli("table", CLEAN, *job, "--full", "--limit", 0, "--format", "csv").stdout.splitlines()) == 1 + 32_768
 
 
 @needs_shared
 def test_the_diff_to_the_masked_variant(tmp_path):
-    text = cli("diff", CLEAN, with_fault(SHARED / "faults/masked-failure.yml", tmp_path), "--job", "nightly_sales").stdout
+    text = cli(
+        "diff", CLEAN, with_fault(SHARED / "faults/masked-failure.yml", tmp_path), "--job", "nightly_sales"
+    ).stdout
     assert "These single failures no longer fail the run" in flat(text)

@@ -18,7 +18,10 @@ GATES = job(
 
 
 def test_conditions_on_one_value_stay_consistent():
-    assert wouldrun.prove(GATES, when={"tasks": {"low": "started"}}, then={"tasks": {"high": "EXCLUDED"}}).verdict == "proved"
+    assert (
+        wouldrun.prove(GATES, when={"tasks": {"low": "started"}}, then={"tasks": {"high": "EXCLUDED"}}).verdict
+        == "proved"
+    )
 
 
 def test_a_parameter_is_undecided_unless_it_is_pinned():
@@ -27,7 +30,9 @@ def test_a_parameter_is_undecided_unless_it_is_pinned():
     assert wouldrun.prove(GATES, then=claim, parameters={"level": 7}).verdict == "proved"
 
 
-@pytest.mark.parametrize("settings", [task("a", max_retries=-1), loop("a", "[]"), gate("a", "{{job.id}}", "EQUAL_TO", "1")])
+@pytest.mark.parametrize(
+    "settings", [task("a", max_retries=-1), loop("a", "[]"), gate("a", "{{job.id}}", "EQUAL_TO", "1")]
+)
 def test_some_tasks_cannot_fail_by_choice(settings):
     assert wouldrun.prove(job(settings), then={"run": "Succeeded"}).verdict == "proved"
 
@@ -45,13 +50,26 @@ def test_an_unbounded_task_counts_only_if_it_can_start():
     never = job(gate("g", "1", "EQUAL_TO", "2"), task("a", "g:true"), task("b", timeout_seconds=5))
     assert wouldrun.duration(never).worst_case_seconds == 5
     answer = wouldrun.duration(job(task("a"), task("b", max_retries=-1, timeout_seconds=5), loop("l", "{{job.id}}")))
-    assert (answer.worst_case_seconds, answer.exact, answer.unbounded, answer.witness.command) == (None, True, ["a", "b", "l"], None)
+    assert (answer.worst_case_seconds, answer.exact, answer.unbounded, answer.witness.command) == (
+        None,
+        True,
+        ["a", "b", "l"],
+        None,
+    )
     assert [each.unbounded_because.split()[-1] for each in answer.tasks] == ["timeout", "unlimited", "unknown"]
 
 
 def test_hanging_takes_one_timeout_unless_timeouts_are_retried():
-    tasks = task("a", timeout_seconds=10, max_retries=2), task("b", timeout_seconds=10, max_retries=2, retry_on_timeout=True), task("c")
-    assert [(each.worst_case_seconds, each.hang_seconds) for each in wouldrun.duration(job(*tasks)).tasks] == [(30, 10), (30, 30), (None, None)]
+    tasks = (
+        task("a", timeout_seconds=10, max_retries=2),
+        task("b", timeout_seconds=10, max_retries=2, retry_on_timeout=True),
+        task("c"),
+    )
+    assert [(each.worst_case_seconds, each.hang_seconds) for each in wouldrun.duration(job(*tasks)).tasks] == [
+        (30, 10),
+        (30, 30),
+        (None, None),
+    ]
 
 
 def test_expected_path_and_slack():
@@ -62,7 +80,10 @@ def test_expected_path_and_slack():
 
 
 def test_a_run_job_task_is_one_task_whatever_its_child_does():
-    loaded = family(parent=definition(task("call", **calls("child")), task("z", "call")), child=definition(gate("g", "x", "LESS_THAN", "1")))
+    loaded = family(
+        parent=definition(task("call", **calls("child")), task("z", "call")),
+        child=definition(gate("g", "x", "LESS_THAN", "1")),
+    )
     witness = wouldrun.prove(loaded, then={"tasks": {"z": "not_started"}}).counterexample
     assert wouldrun.simulate(loaded, witness.outcomes).tasks["z"].status == "SUCCESS"
 
@@ -80,14 +101,21 @@ def test_diff_lists_tasks_and_changes_beside_equivalence():
     old, retried = job(task("a", timeout_seconds=5)), job(task("a", timeout_seconds=5, max_retries=1))
     same = wouldrun.diff(old, retried)
     assert same.equivalent
-    assert {(each.task_key, each.what, each.old, each.new) for each in same.changes} >= {("a", "max_attempts", 1, 2), (None, "worst_case_seconds", 5, 10)}
+    assert {(each.task_key, each.what, each.old, each.new) for each in same.changes} >= {
+        ("a", "max_attempts", 1, 2),
+        (None, "worst_case_seconds", 5, 10),
+    }
     renamed = wouldrun.diff(old, job(task("b")))
     assert (renamed.equivalent, renamed.added, renamed.removed) == (False, ["b"], ["a"])
 
 
 def test_diff_against_unlimited_retries_has_a_witness_that_ends():
     (difference,) = wouldrun.diff(job(task("a", max_retries=1)), job(task("a", max_retries=-1))).differences
-    assert (difference.outcomes, difference.old.status, difference.new.status) == ({"a": ["failure", "failure", "success"]}, "FAILED", "SUCCESS")
+    assert (difference.outcomes, difference.old.status, difference.new.status) == (
+        {"a": ["failure", "failure", "success"]},
+        "FAILED",
+        "SUCCESS",
+    )
 
 
 def test_a_witness_command_survives_a_shell_and_leaves_the_job_timeout_out(write):
@@ -122,11 +150,22 @@ def test_an_answer_past_its_budget_never_passes_for_exact(words, expected):
 
 
 def test_past_the_budget_a_duration_is_a_pair_of_bounds(write):
-    branches = task("a", "g:true", timeout_seconds=10), task("b", "a", "g:false", run_if="NONE_FAILED", timeout_seconds=5)
-    file = write("job.json", definition(gate("g", "{{job.id}}", "EQUAL_TO", "1"), *branches, task("c", "b", "g:false", timeout_seconds=20)))
+    branches = (
+        task("a", "g:true", timeout_seconds=10),
+        task("b", "a", "g:false", run_if="NONE_FAILED", timeout_seconds=5),
+    )
+    file = write(
+        "job.json",
+        definition(gate("g", "{{job.id}}", "EQUAL_TO", "1"), *branches, task("c", "b", "g:false", timeout_seconds=20)),
+    )
     assert answer("duration", file)["worst_case_seconds"] == 25
     worst, result = answer("duration", file, "--budget", "0"), cli("duration", file, "--budget", "0")
-    assert (worst["lower_seconds"], worst["worst_case_seconds"], worst["exact"], worst["complete"]) == (15, 35, False, False)
+    assert (worst["lower_seconds"], worst["worst_case_seconds"], worst["exact"], worst["complete"]) == (
+        15,
+        35,
+        False,
+        False,
+    )
     assert (result.exit_code, "between 15s and 35s" in result.stdout) == (3, True)
 
 
@@ -139,4 +178,17 @@ def test_a_limit_cuts_a_table_and_says_so():
 
 
 def test_vary_keeps_the_other_tasks_successful():
-    assert [row.outcomes for row in wouldrun.table(job(task("a"), task("b")), vary=["b"]).rows] == [{"b": "success"}, {"b": "failure"}]
+    assert [row.outcomes for row in wouldrun.table(job(task("a"), task("b")), vary=["b"]).rows] == [
+        {"b": "success"},
+        {"b": "failure"},
+    ]
+
+
+def test_a_variable_has_to_fit_only_one_side_of_a_diff(write):
+    old = write("old.json", definition(task("a"), task("b", "a")))
+    new = write(
+        "new.json", {"resources": {"jobs": {"job": definition(task("a"), task("b", "a", run_if="${var.when}"))}}}
+    )
+    first = answer("diff", old, new, "--var", "when=ALL_DONE")["differences"][0]
+    assert [pasted(first[side]["command"])["status"] for side in ("old", "new")] == ["FAILED", "SUCCESS_WITH_FAILURES"]
+    assert cli("diff", old, new, "--var", "when=ALL_DONE", "--var", "other=1").exit_code == 2

@@ -71,7 +71,11 @@ def ratios(shared, folder):
     clean = shared / "faults" / "clean"
     commands = [[WOULDRUN, "run", clean, "--job", "nightly_sales", "--fail", "conform"], [WOULDRUN, "check", clean]]
     (floor, _), (run, _), (check, _) = side_by_side([[*FLOOR, clean / "resources" / "nightly.job.yml"], *commands], 15)
-    rows = [["floor", f"{floor:.3f} s", ""], ["run", f"{run / floor:.1f}x", "5x"], ["check", f"{check / floor:.1f}x", "8x"]]
+    rows = [
+        ["floor", f"{floor:.3f} s", ""],
+        ["run", f"{run / floor:.1f}x", "5x"],
+        ["check", f"{check / floor:.1f}x", "8x"],
+    ]
     yield ["A 15-task bundle", "Time", "Goal"], rows
 
 
@@ -104,14 +108,18 @@ def scale(shared, folder):
         for shape in SHAPES
     }
     pairs["the same, as JSON"] = [[*command, "--format", "json"] for command in pairs[list(pairs)[-1]]]
-    pairs["check: 12,000 jobs against 1,200"] = [[WOULDRUN, "check", workspace(folder, count)] for count in (1200, 12_000)]
+    pairs["check: 12,000 jobs against 1,200"] = [
+        [WOULDRUN, "check", workspace(folder, count)] for count in (1200, 12_000)
+    ]
     rows = []
     for name, commands in pairs.items():
         (small, _), (large, memory) = side_by_side(commands, 3)
         rows.append([name, f"{large:.1f} s", f"{large / small:.1f}x", f"{memory:.0f} MB"])
     table = [WOULDRUN, "table", make_job(shared, folder, "fan", 20), "--full", "--limit", "0", "--format", "csv"]
     seconds, memory, output = once(table)
-    rows.append([f"table --full: {sum(1 for _ in output) - 1:,} rows of CSV", f"{seconds:.1f} s", "", f"{memory:.0f} MB"])
+    rows.append(
+        [f"table --full: {sum(1 for _ in output) - 1:,} rows of CSV", f"{seconds:.1f} s", "", f"{memory:.0f} MB"]
+    )
     yield ["Scale", "Time", "Ratio", "Peak memory"], rows
 
 
@@ -120,7 +128,8 @@ def exactness(shared, folder):
     for shape in (*SHAPES, "random"):
         path, edited = make_job(shared, folder, shape, 1000), folder / "edited.yml"
         # The edit moves the dependency of a task in the middle to one near the root.
-        edited.write_text(re.sub(r"(- task_key: t498\n.*\n +depends_on:\n +- task_key: )t\d+", r"\1t2", path.read_text(), count=1))
+        edge = r"(- task_key: t498\n.*\n +depends_on:\n +- task_key: )t\d+(\n +outcome: .*)?"
+        edited.write_text(re.sub(edge, r"\1t1", path.read_text(), count=1))
         commands = [["prove", path, *REFUTED], ["duration", path], ["risks", path], ["diff", path, edited]]
         rows.append([shape, *(exactly([WOULDRUN, *command, "--format", "json"]) for command in commands)])
     yield ["Default budget, 1,000 tasks", "prove", "duration", "risks", "diff"], rows

@@ -26,7 +26,10 @@ def test_the_example_fires_and_its_fix_is_quiet(write, check):
         assert (finding.file, finding.line > 0, finding.column > 0, bool(finding.fix)) == ("job.yml", True, True, True)
         assert finding.command is None or pasted(finding.command)["tasks"]
     fixed = wouldrun.check(write("job.yml", version(diff, "+")))
-    assert (fixed.errors, [each for each in fixed.findings if each.check == check.name or each.severity == "error"]) == ([], [])
+    assert (
+        fixed.errors,
+        [each for each in fixed.findings if each.check == check.name or each.severity == "error"],
+    ) == ([], [])
 
 
 def test_every_rule_that_a_check_cites_exists():

@@ -34,7 +34,10 @@ def test_the_current_bundle_is_checked_and_a_finding_shows_its_line_and_command(
     write("databricks.yml", PLAIN)
     result = cli("check")
     assert result.exit_code == 1
-    assert result.stdout.splitlines()[:2] == ["databricks.yml:10:11: warning[masked-failure] in job nightly", "    10 | run_if: ALL_DONE"]
+    assert result.stdout.splitlines()[:2] == [
+        "databricks.yml:10:11: warning[masked-failure] in job nightly",
+        "    10 | run_if: ALL_DONE",
+    ]
     (command,) = (each["command"] for each in answer("check")["findings"] if each["command"])
     assert pasted(command)["status"] == "SUCCESS_WITH_FAILURES"
 
@@ -42,13 +45,21 @@ def test_the_current_bundle_is_checked_and_a_finding_shows_its_line_and_command(
 @pytest.mark.parametrize("form", ["text", "json", "github", "sarif", "junit", "markdown"])
 def test_the_exit_code_is_the_same_in_every_format(write, form):
     write("databricks.yml", PLAIN)
-    flags = [[], ["--fail-on", "error"], ["--ignore", "masked-failure"], ["--ignore", "masked-failure", "--fail-on", "info"], ["gone.yml"]]
+    flags = [
+        [],
+        ["--fail-on", "error"],
+        ["--ignore", "masked-failure"],
+        ["--ignore", "masked-failure", "--fail-on", "info"],
+        ["gone.yml"],
+    ]
     assert [cli("check", "--format", form, *each).exit_code for each in flags] == [1, 0, 0, 1, 2]
 
 
 def test_info_is_shown_on_request(write):
     write("databricks.yml", PLAIN)
-    assert ["unbounded-duration" in cli("check", *flags).stdout for flags in ([], ["--show-info"], ["--format", "json"])] == [False, True, True]
+    assert [
+        "unbounded-duration" in cli("check", *flags).stdout for flags in ([], ["--show-info"], ["--format", "json"])
+    ] == [False, True, True]
 
 
 @pytest.mark.parametrize(
@@ -70,14 +81,25 @@ def test_ignore_comments(write, comments, found):
 
 
 def test_a_comment_for_another_target_is_in_use(write):
-    targets = "targets:\n  dev: {default: true, variables: {when: ALL_SUCCESS}}\n  prod: {variables: {when: ALL_DONE}}\n"
+    targets = (
+        "targets:\n  dev: {default: true, variables: {when: ALL_SUCCESS}}\n  prod: {variables: {when: ALL_DONE}}\n"
+    )
     write("databricks.yml", MASKED.format("", "", "", IGNORE).replace("ALL_DONE", "${var.when}") + targets)
     assert warnings() == []
 
 
 @pytest.mark.parametrize(
     ("settings", "code"),
-    [('ignore = ["masked-failure"]', 0), ('fail-on = "error"', 0), ('fail_on = "error"', 0), ('facts = "f.yml"', 0), ("show-info = true", 1), ("ignor = []", 2), ('ignore = ["maskd"]', 2), ("ignore = [", 2)],
+    [
+        ('ignore = ["masked-failure"]', 0),
+        ('fail-on = "error"', 0),
+        ('fail_on = "error"', 0),
+        ('facts = "f.yml"', 0),
+        ("show-info = true", 1),
+        ("ignor = []", 2),
+        ('ignore = ["maskd"]', 2),
+        ("ignore = [", 2),
+    ],
 )
 def test_settings_in_pyproject(write, settings, code):
     write("jobs/databricks.yml", PLAIN)
@@ -90,7 +112,10 @@ def test_a_folder_is_searched_and_a_broken_file_is_reported_last(write):
     write("one/databricks.yml", "include: [job.yml, ../shared.yml]")
     write("one/job.yml", PLAIN)
     write("one/old/copy.yml", PLAIN)
-    write("shared.yml", "resources: {jobs: {nightly: {tasks: [{task_key: load, timeout_seconds: 5}]}}}".replace("load", "more"))
+    write(
+        "shared.yml",
+        "resources: {jobs: {nightly: {tasks: [{task_key: load, timeout_seconds: 5}]}}}".replace("load", "more"),
+    )
     write("two/job.json", definition(task("a", "gone", **NOTEBOOK)))
     write("two/package.json", "{not even json")
     write("two/run.json", {"run_id": 1, "state": {}, "tasks": [task("a")]})
@@ -103,7 +128,9 @@ def test_a_folder_is_searched_and_a_broken_file_is_reported_last(write):
     assert (answer("check")["jobs"], cli("check").exit_code) == (1, 1)
 
 
-@pytest.mark.parametrize("flags", [["--job", "nigthly"], ["--param", "x=1"], ["--var", "x=1"], ["--ignore", "nothing"], ["-t", "qa"]])
+@pytest.mark.parametrize(
+    "flags", [["--job", "nigthly"], ["--param", "x=1"], ["--var", "x=1"], ["--ignore", "nothing"], ["-t", "qa"]]
+)
 def test_a_flag_that_fits_nothing_is_an_error(write, flags):
     write("databricks.yml", PLAIN + "targets: {dev: {}}")
     assert cli("check", *flags).exit_code == 2
@@ -134,7 +161,7 @@ def test_sarif_fits_its_schema(hostile):
 def test_a_users_text_stays_text(hostile):
     (annotation,) = cli("check", hostile, "--format", "github").stdout.splitlines()
     assert annotation.startswith("::error file=a%2C b%3A c.json,line=")
-    assert "x%0A::error::<b>|&\"%250A\\x1b" in annotation
+    assert 'x%0A::error::<b>|&"%250A\\x1b' in annotation
     assert "<b>|&" in ElementTree.fromstring(cli("check", hostile, "--format", "junit").stdout).find(".//failure").text
     assert "&lt;b&gt;\\|&amp;" in cli("check", hostile, "--format", "markdown").stdout
     assert "\x1b" not in cli("check", hostile).stdout

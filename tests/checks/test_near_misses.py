@@ -27,7 +27,11 @@ def found(check, *tasks, facts=None, source=None, **settings):
         ([loop("a", "[1]", nested=TOLD), CLEANUP], None, False),
         ([task("a"), CLEANUP], {"a": {"may_fail": True}}, False),
         ([task("a"), task("b"), task("join", "a", "b", run_if="AT_LEAST_ONE_SUCCESS")], None, False),
-        ([task("a"), task("b", "a", run_if="ALL_FAILED"), task("join", "a", "b", run_if="AT_LEAST_ONE_SUCCESS")], None, False),
+        (
+            [task("a"), task("b", "a", run_if="ALL_FAILED"), task("join", "a", "b", run_if="AT_LEAST_ONE_SUCCESS")],
+            None,
+            False,
+        ),
     ],
 )
 def test_masked_failure(tasks, facts, fires):
@@ -35,7 +39,10 @@ def test_masked_failure(tasks, facts, fires):
 
 
 def test_a_masked_failure_lists_what_is_hidden_and_names_the_callers():
-    jobs = {"parent": definition(task("call", **calls("child"))), "child": definition(task("z"), task("a", "z"), CLEANUP)}
+    jobs = {
+        "parent": definition(task("call", **calls("child"))),
+        "child": definition(task("z"), task("a", "z"), CLEANUP),
+    }
     (finding,) = found("masked-failure", source={"resources": {"jobs": jobs}})
     assert (finding.job, finding.task_key) == ("child", "tidy")
     assert "z or a" in finding.message
@@ -51,14 +58,19 @@ def test_a_task_that_runs_under_another_target_is_not_dead():
 
 
 def test_an_impossible_comparison_explains_the_dead_branch_itself():
-    tasks = task("a"), gate("g", "{{tasks.a.result_state}}", "EQUAL_TO", "FAILED", "a", run_if="ALL_DONE"), task("b", "g:true")
+    tasks = (
+        task("a"),
+        gate("g", "{{tasks.a.result_state}}", "EQUAL_TO", "FAILED", "a", run_if="ALL_DONE"),
+        task("b", "g:true"),
+    )
     assert (found("never-runs", *tasks), found("impossible-comparison", *tasks)[0].fix) == ([], "Use 'failed'.")
     assert found("impossible-comparison", gate("g", "{{job.id}}", "LESS_THAN", "many"))
     assert not found("impossible-comparison", gate("g", "{{job.id}}", "LESS_THAN", "${var.n}"))
 
 
 @pytest.mark.parametrize(
-    ("run_if", "offered"), [("ALL_SUCCESS", "NONE_FAILED"), ("AT_LEAST_ONE_SUCCESS", "ALL_DONE"), ("ALL_FAILED", "AT_LEAST_ONE_FAILED")]
+    ("run_if", "offered"),
+    [("ALL_SUCCESS", "NONE_FAILED"), ("AT_LEAST_ONE_SUCCESS", "ALL_DONE"), ("ALL_FAILED", "AT_LEAST_ONE_FAILED")],
 )
 def test_the_run_if_offered_for_a_dispute_is_not_disputed(run_if, offered):
     tasks = gate("g", "{{job.id}}", "EQUAL_TO", "1"), task("x", "g:true"), task("a")
@@ -96,27 +108,48 @@ def test_unset_task_value(write, code, fires, extension):
     if code is not None:
         cells = [{"cell_type": "code", "source": ["%pip install x"]}, {"cell_type": "code", "source": [code]}]
         write(f"src/a.{extension}", code if extension == "py" else json.dumps({"cells": cells}))
-    tasks = task("a", notebook_task={"notebook_path": "../src/a"}), task("b", "a", **notebook(n="{{tasks.a.values.n}}"))
+    tasks = (
+        task("a", notebook_task={"notebook_path": "../src/a"}),
+        task("b", "a", **notebook(n="{{tasks.a.values.n}}")),
+    )
     assert bool(found("unset-task-value", source=write("resources/job.json", definition(*tasks)))) == fires
 
 
 @pytest.mark.parametrize(
     ("value", "right", "severities"),
-    [("1", "1", ["info"]), ("1", "1.5", ["warning"]), ("0.0", "0", ["warning"]), ("rate", "0", ["warning"]), ("0.0", "ok", [])],
+    [
+        ("1", "1", ["info"]),
+        ("1", "1.5", ["warning"]),
+        ("0.0", "0", ["warning"]),
+        ("rate", "0", ["warning"]),
+        ("0.0", "ok", []),
+    ],
 )
 def test_numeric_equality(write, value, right, severities):
     write("a.py", f"rate = round(bad / total, 2)\n{SETS}('n', {value})")
-    tasks = task("a", spark_python_task={"python_file": "a.py"}), gate("g", "{{tasks.a.values.n}}", "NOT_EQUAL", right, "a")
-    assert [each.severity for each in found("numeric-equality", source=write("job.json", definition(*tasks)))] == severities
+    tasks = (
+        task("a", spark_python_task={"python_file": "a.py"}),
+        gate("g", "{{tasks.a.values.n}}", "NOT_EQUAL", right, "a"),
+    )
+    assert [
+        each.severity for each in found("numeric-equality", source=write("job.json", definition(*tasks)))
+    ] == severities
 
 
 @pytest.mark.parametrize(
     ("timeout", "facts", "severities"),
-    [(50, None, ["warning"]), (70, None, ["info"]), (120, None, []), (70, {"a": {"duration": 40}, "b": {"duration": 40}}, ["warning"])],
+    [
+        (50, None, ["warning"]),
+        (70, None, ["info"]),
+        (120, None, []),
+        (70, {"a": {"duration": 40}, "b": {"duration": 40}}, ["warning"]),
+    ],
 )
 def test_job_timeout_too_short(timeout, facts, severities):
     tasks = task("a", timeout_seconds=60), task("b", "a", timeout_seconds=60)
-    assert [each.severity for each in found("job-timeout-too-short", *tasks, facts=facts, timeout_seconds=timeout)] == severities
+    assert [
+        each.severity for each in found("job-timeout-too-short", *tasks, facts=facts, timeout_seconds=timeout)
+    ] == severities
 
 
 WRITES, READS = {"writes": ["t"]}, {"reads": ["t"]}
@@ -133,7 +166,12 @@ BRANCHES = gate("g", "{{job.id}}", "EQUAL_TO", "1"), task("a", "g:true"), task("
         ("write-race", [loop("l", "[1]", concurrency=2)], {"l": WRITES}, False),
         ("missing-dependency", BRANCHES, {"a": WRITES, "b": READS}, False),
         ("missing-dependency", [task("a"), task("b", "a")], {"a": READS, "b": WRITES}, True),
-        ("missing-dependency", [task("a"), task("b", "a"), task("c", "b")], {"a": WRITES, "b": READS, "c": WRITES}, False),
+        (
+            "missing-dependency",
+            [task("a"), task("b", "a"), task("c", "b")],
+            {"a": WRITES, "b": READS, "c": WRITES},
+            False,
+        ),
         ("missing-dependency", [task("a")], {"a": WRITES | READS}, False),
         ("unneeded-dependency", [task("a"), CLEANUP], {"a": WRITES, "tidy": {"reads": []}}, False),
         ("unneeded-dependency", [task("a"), task("b", "a")], {"b": READS}, False),
@@ -148,7 +186,12 @@ BRANCHES = gate("g", "{{job.id}}", "EQUAL_TO", "1"), task("a", "g:true"), task("
         ("undefined-compute", [task("a", environment_key="e")], None, True),
         ("undefined-compute", [task("a", job_cluster_key="${var.k}")], None, False),
         ("invalid-git-path", [task("a", notebook_task={"notebook_path": "a", "source": "GIT"})], None, True),
-        ("ignored-setting", [task("a", email_notifications={"on_duration_warning_threshold_exceeded": ["x"]})], None, True),
+        (
+            "ignored-setting",
+            [task("a", email_notifications={"on_duration_warning_threshold_exceeded": ["x"]})],
+            None,
+            True,
+        ),
     ],
 )
 def test_whether_it_fires(check, tasks, facts, fires):
@@ -158,7 +201,10 @@ def test_whether_it_fires(check, tasks, facts, fires):
 def test_an_unneeded_dependency_gives_the_time_that_it_costs():
     facts = {"a": WRITES | {"duration": 60}, "b": {"writes": ["u"], "duration": 300}, "c": READS | {"duration": 120}}
     (finding,) = found("unneeded-dependency", task("a"), task("b", "a"), task("c", "b"), facts=facts)
-    assert ("5m sooner, and the run would be 2m shorter" in finding.message, finding.fix) == (True, "Depend on a instead.")
+    assert ("5m sooner, and the run would be 2m shorter" in finding.message, finding.fix) == (
+        True,
+        "Depend on a instead.",
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,13 +224,26 @@ def test_which_paths_are_in_git(settings, fires):
 @pytest.mark.parametrize(("kind", "fires"), [("CLASSIC", True), ("PRO", False)])
 def test_a_classic_warehouse(kind, fires):
     job = definition(task("a", dashboard_task={"warehouse_id": "${resources.sql_warehouses.w.id}"}))
-    assert bool(found("wrong-compute", source={"resources": {"jobs": {"j": job}, "sql_warehouses": {"w": {"warehouse_type": kind}}}})) == fires
+    assert (
+        bool(
+            found(
+                "wrong-compute",
+                source={"resources": {"jobs": {"j": job}, "sql_warehouses": {"w": {"warehouse_type": kind}}}},
+            )
+        )
+        == fires
+    )
 
 
 def test_passing_a_job_parameter_on_shadows_nothing():
-    assert not found("shadowed-parameter", task("a", **notebook(env="{{job.parameters.env}}")), parameters=declared(env="x"))
+    assert not found(
+        "shadowed-parameter", task("a", **notebook(env="{{job.parameters.env}}")), parameters=declared(env="x")
+    )
 
 
 def test_development_mode_is_not_blamed_for_its_concurrency():
-    bundle = {"resources": {"jobs": {"j": definition(task("a", pipeline_task={}))}}, "targets": {"dev": {"mode": "development"}}}
+    bundle = {
+        "resources": {"jobs": {"j": definition(task("a", pipeline_task={}))}},
+        "targets": {"dev": {"mode": "development"}},
+    }
     assert not found("concurrency-has-no-effect", source=bundle)

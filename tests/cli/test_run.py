@@ -17,7 +17,10 @@ TASKS = (
     loop("l", "{{tasks.a.values.items}}", "g:true", nested=calls("child")),
     task("z", "l", run_if="ALL_DONE"),
 )
-JOBS = {"main": definition(*TASKS, parameters=declared(day="1"), timeout_seconds=900), "child": definition(task("work"))}
+JOBS = {
+    "main": definition(*TASKS, parameters=declared(day="1"), timeout_seconds=900),
+    "child": definition(task("work")),
+}
 SOURCE = {"version": 1, "definition": {"resources": {"jobs": JOBS}}, "job": "main"}
 FAILS = {"outcomes": {"a": "failure"}}
 
@@ -28,19 +31,28 @@ FAILS = {"outcomes": {"a": "failure"}}
         ("--fail a --cancel z", {"outcomes": {"a": "failure", "z": "canceled"}}),
         ("--fail a,z --fail a", {"outcomes": {"a": "failure", "z": "failure"}}),
         ("--timeout a --disable z", {"outcomes": {"a": "timeout", "z": "disabled"}}),
-        ("--script a=failure,success --duration a=1m,90", {"outcomes": {"a": {"result": ["failure", "success"], "duration": [60, "1m30s"]}}}),
+        (
+            "--script a=failure,success --duration a=1m,90",
+            {"outcomes": {"a": {"result": ["failure", "success"], "duration": [60, "1m30s"]}}},
+        ),
         ("--value a.n=1.0 --value a.items=[1,2]", {"outcomes": {"a": {"values": {"n": 1.0, "items": [1, 2]}}}}),
         ("--value a.n=text", {"outcomes": {"a": {"values": {"n": "text"}}}}),
         ("--unset a.n", {"outcomes": {"a": {"unset": ["n"]}}}),
         ("--branch g=false", {"outcomes": {"g": "false"}}),
-        ("--iteration-count l=3 --fail l[1]/work", {"outcomes": {"l": {"iteration_count": 3, "iterations": {1: {"tasks": {"work": "failure"}}}}}}),
+        (
+            "--iteration-count l=3 --fail l[1]/work",
+            {"outcomes": {"l": {"iteration_count": 3, "iterations": {1: {"tasks": {"work": "failure"}}}}}},
+        ),
         ("--param day=2", {"parameters": {"day": 2}}),
         ("--only +g", {"only": ["+g"]}),
         ("--duration a=5m --cancel-run-at 1m", {"outcomes": {"a": {"duration": 300}}, "cancel_run_at": 60}),
         ("--duration z=1h --no-job-timeout", {"outcomes": {"z": {"duration": "1h"}}, "job_timeout": False}),
         ("--trigger-at 0,10m", {"trigger_at": [0, 600]}),
         ("--fail a --repair", FAILS | {"repairs": [{}]}),
-        ("--fail a --rerun a --rerun-dependents --repair-param day=3", FAILS | {"repairs": [{"rerun_tasks": ["a"], "rerun_dependent_tasks": True, "parameters": {"day": 3}}]}),
+        (
+            "--fail a --rerun a --rerun-dependents --repair-param day=3",
+            FAILS | {"repairs": [{"rerun_tasks": ["a"], "rerun_dependent_tasks": True, "parameters": {"day": 3}}]},
+        ),
         ("--rules observed", {"rules": "observed"}),
     ],
 )
@@ -116,19 +128,28 @@ def test_ctrl_c_ends_quietly(endless):
 @pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
 def test_output_works_on_a_console_that_is_not_utf_8(write, encoding):
     file = write("job.json", definition(task("a"), name="\u591c"))
-    result = subprocess.run([*PROGRAM, "run", file], env=os.environ | {"PYTHONIOENCODING": encoding}, capture_output=True)
+    result = subprocess.run(
+        [*PROGRAM, "run", file], env=os.environ | {"PYTHONIOENCODING": encoding}, capture_output=True
+    )
     assert (result.returncode, result.stdout.splitlines()[0]) == (0, b"\\u591c: SUCCESS")
 
 
 def test_the_bytes_do_not_depend_on_the_hash_seed(write):
     file = write("j.scenarios.yml", SOURCE)
-    code = "from tests.support.shell import cli\nfor name in 'check table risks duration'.split(): print(cli(name, %r, '--format', 'json').stdout)"
+    code = "from tests.support.shell import cli"
+    code += "\nfor name in 'check table risks duration'.split(): print(cli(name, %r, '--format', 'json').stdout)"
     code += "\nprint(cli('report', %r, '-o', '-').stdout, cli('quiz').stdout)"
-    environments = [os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": str(DEMO.parents[2]), "PYTHONUTF8": "1"} for seed in "123"]
-    assert len({subprocess.check_output([sys.executable, "-c", code % (file, file)], env=each) for each in environments}) == 1
+    environments = [
+        os.environ | {"PYTHONHASHSEED": seed, "PYTHONPATH": str(DEMO.parents[2]), "PYTHONUTF8": "1"} for seed in "123"
+    ]
+    assert (
+        len({subprocess.check_output([sys.executable, "-c", code % (file, file)], env=each) for each in environments})
+        == 1
+    )
 
 
 def test_run_loads_no_solver_and_no_templates():
-    code = f"import sys; from wouldrun.cli.main import wouldrun; wouldrun(['run', {str(DEMO)!r}], standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from wouldrun.cli.main import wouldrun"
+    code += f"; wouldrun(['run', {str(DEMO)!r}], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1].split()
     assert {"pysat", "jinja2", "hypothesis", "wouldrun.analysis"}.isdisjoint(loaded)

@@ -20,13 +20,34 @@ def spans(ended):
         ("failure", {}, "FAILED", 1, "RETRY-1", "failed, and has no retries"),
         ("failure", {"max_retries": 1}, "FAILED", 2, "RETRY-1", "failed on both attempts"),
         ("failure", {"max_retries": 2}, "FAILED", 3, "RETRY-1", "failed on all 3 attempts"),
-        (["failure", "success"], {"max_retries": 5}, "SUCCESS", 2, "RETRY-1", "succeeded on attempt 2, and only the last attempt counts"),
+        (
+            ["failure", "success"],
+            {"max_retries": 5},
+            "SUCCESS",
+            2,
+            "RETRY-1",
+            "succeeded on attempt 2, and only the last attempt counts",
+        ),
         ("canceled", {"max_retries": 5}, "CANCELED", 1, "TIME-3", "was canceled, which is never retried"),
-        (["failure", "canceled"], {"max_retries": 5}, "CANCELED", 2, "TIME-3", "was canceled on attempt 2, which is never retried"),
+        (
+            ["failure", "canceled"],
+            {"max_retries": 5},
+            "CANCELED",
+            2,
+            "TIME-3",
+            "was canceled on attempt 2, which is never retried",
+        ),
         ("timeout", {"timeout_seconds": 60}, "TIMEDOUT", 1, "RETRY-3", "timed out after 1m"),
         ("timeout", {"max_retries": 1}, "TIMEDOUT", 1, "RETRY-3", "timed out, and retry_on_timeout is off"),
         (["failure", "timeout"], {"max_retries": 1}, "TIMEDOUT", 2, "RETRY-3", "timed out on attempt 2"),
-        (["timeout", "failure"], {"max_retries": 1, "retry_on_timeout": True}, "FAILED", 2, "RETRY-1", "failed on attempt 2"),
+        (
+            ["timeout", "failure"],
+            {"max_retries": 1, "retry_on_timeout": True},
+            "FAILED",
+            2,
+            "RETRY-1",
+            "failed on attempt 2",
+        ),
         ("failure", {"max_retries": -1}, "RUNNING", None, "RETRY-1", "never succeeds, and is retried without limit"),
     ],
 )
@@ -56,16 +77,29 @@ def test_a_timeout_on_a_task_without_one_is_noted():
 
 def test_a_billion_retries_are_counted_and_not_played():
     run = alone({"result": "failure", "duration": 2}, max_retries=10**9, timeout_seconds=3)
-    assert (run.tasks["a"].attempts, run.duration_seconds, run.worst_case_seconds) == (10**9 + 1, 2 * 10**9 + 2, 3 * 10**9 + 3)
-    assert [(each.start_ms, each.end_ms, each.count) for each in run.tasks["a"].history][0] == (0, 2000, 10**9)
+    assert (run.tasks["a"].attempts, run.duration_seconds, run.worst_case_seconds) == (
+        10**9 + 1,
+        2 * 10**9 + 2,
+        3 * 10**9 + 3,
+    )
+    assert (spans(run.tasks["a"])[0], run.tasks["a"].history[0].count) == ((0, 2), 10**9)
 
 
 def test_endless_retries_block_what_waits():
-    tasks = task("a", max_retries=-1), task("b", "a", "c", run_if="ALL_DONE"), task("c"), task("d", "b"), task("e", "a", disabled=True)
+    tasks = (
+        task("a", max_retries=-1),
+        task("b", "a", "c", run_if="ALL_DONE"),
+        task("c"),
+        task("d", "b"),
+        task("e", "a", disabled=True),
+    )
     run = wouldrun.simulate(job(*tasks), {"a": "failure"})
     assert statuses(run) == {"a": "RUNNING", "b": "BLOCKED", "c": "SUCCESS", "d": "BLOCKED", "e": "DISABLED"}
     assert (run.status, run.duration_seconds, run.repair_set, run.tasks["a"].end_seconds) == ("RUNNING", None, [], None)
-    assert (run.reason, run.tasks["b"].reason) == ("a never ends, and the job has no timeout", "waits for ever: a never ends")
+    assert (run.reason, run.tasks["b"].reason) == (
+        "a never ends, and the job has no timeout",
+        "waits for ever: a never ends",
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +119,12 @@ TASKS = task("a"), task("b", "a"), task("cleanup", "b", run_if="ALL_DONE"), task
 
 def test_the_job_timeout_cancels_and_starts_nothing():
     run = wouldrun.simulate(job(*TASKS, timeout_seconds=60), {"a": {"duration": 61}})
-    assert statuses(run) == {"a": "CANCELED", "b": "UPSTREAM_CANCELED", "cleanup": "UPSTREAM_CANCELED", "quick": "SUCCESS"}
+    assert statuses(run) == {
+        "a": "CANCELED",
+        "b": "UPSTREAM_CANCELED",
+        "cleanup": "UPSTREAM_CANCELED",
+        "quick": "SUCCESS",
+    }
     assert (run.status, run.rule, run.reason) == ("TIMEDOUT", "TIME-1", "the job timed out after 1m")
     assert run.tasks["a"].reason == "was canceled when the job timed out after 1m"
     assert run.tasks["b"].reason == "had not started when the job timed out after 1m"
@@ -101,7 +140,9 @@ def test_a_run_may_end_on_its_timeout_but_not_begin_work_there():
 
 
 def test_the_job_timeout_can_be_left_out():
-    run = wouldrun.simulate(job(task("a", timeout_seconds=90), timeout_seconds=60), {"a": {"duration": 70}}, job_timeout=False)
+    run = wouldrun.simulate(
+        job(task("a", timeout_seconds=90), timeout_seconds=60), {"a": {"duration": 70}}, job_timeout=False
+    )
     assert (run.status, run.duration_seconds, run.worst_case_seconds) == ("SUCCESS", 70, 90)
 
 
@@ -168,7 +209,7 @@ def test_a_tasks_worst_case(settings, facts, seconds):
 
 
 def test_the_runs_worst_case_is_the_longest_path():
-    tasks = task("a", timeout_seconds=10), task("b", timeout_seconds=30), gate("g", "1", "EQUAL_TO", "1", "a", "b")
+    tasks = (task("a", timeout_seconds=10), task("b", timeout_seconds=30), gate("g", "1", "EQUAL_TO", "1", "a", "b"))
     last = loop("l", "[1, 2, 3]", "g:true", concurrency=2, nested={"timeout_seconds": 100})
     assert wouldrun.simulate(job(*tasks, last)).worst_case_seconds == 230
 

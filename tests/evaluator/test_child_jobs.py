@@ -10,7 +10,10 @@ TEN = {"work": {"duration": 10}}
 
 
 def run_parent(script, *tasks, child=(WORK,), facts=None, parent=None, **settings):
-    loaded = family(parent=definition(*(tasks or [task("call", **calls("child"))]), **(parent or {})), child=definition(*child, **settings))
+    loaded = family(
+        parent=definition(*(tasks or [task("call", **calls("child"))]), **(parent or {})),
+        child=definition(*child, **settings),
+    )
     return wouldrun.simulate(loaded, script, facts=facts)
 
 
@@ -34,24 +37,48 @@ def test_the_childs_status_decides_the_callers(script, settings, child, caller, 
 
 
 def test_a_child_is_on_the_parents_clock_and_has_its_own_timeout():
-    run = run_parent({"a": {"duration": 50}, "call": {"tasks": TEN}}, task("a"), task("call", "a", **calls("child")), timeout_seconds=20)
+    run = run_parent(
+        {"a": {"duration": 50}, "call": {"tasks": TEN}},
+        task("a"),
+        task("call", "a", **calls("child")),
+        timeout_seconds=20,
+    )
     child = run.tasks["call"].child
-    assert (child.status, child.duration_seconds, child.tasks["work"].start_seconds, run.duration_seconds) == ("SUCCESS", 10, 50, 60)
+    assert (child.status, child.duration_seconds, child.tasks["work"].start_seconds, run.duration_seconds) == (
+        "SUCCESS",
+        10,
+        50,
+        60,
+    )
 
 
 def test_parameters_flow_down_and_task_values_do_not():
     child = [task("work", **notebook(v="{{tasks.a.values.n}}", how="{{job.trigger.type}}", name="{{job.name}}"))]
     call = task("call", "a", **calls("child", env="task", n="{{tasks.a.values.n}}"))
     settings = {"parameters": declared(env="child", n="0", own="kept"), "name": "the child"}
-    run = run_parent({"a": {"values": {"n": 4}}}, task("a"), call, child=child, parent={"parameters": declared(env="parent")}, **settings)
+    run = run_parent(
+        {"a": {"values": {"n": 4}}},
+        task("a"),
+        call,
+        child=child,
+        parent={"parameters": declared(env="parent")},
+        **settings,
+    )
     assert run.tasks["call"].child.tasks["work"].parameters == {
-        "v": "{{tasks.a.values.n}}", "how": "run_job_task", "name": "the child", "env": "parent", "n": "4", "own": "kept",
+        "v": "{{tasks.a.values.n}}",
+        "how": "run_job_task",
+        "name": "the child",
+        "env": "parent",
+        "n": "4",
+        "own": "kept",
     }
 
 
 def test_a_loop_passes_its_input_to_each_child():
     child = [gate("g", "{{job.parameters.n}}", "GREATER_THAN", "1")]
-    run = run_parent({}, loop("l", "[1, 2]", nested=calls("child", n="{{input}}")), child=child, parameters=declared(n="0"))
+    run = run_parent(
+        {}, loop("l", "[1, 2]", nested=calls("child", n="{{input}}")), child=child, parameters=declared(n="0")
+    )
     assert [each.child.tasks["g"].branch for each in run.tasks["l"].iterations] == ["false", "true"]
 
 
@@ -68,20 +95,33 @@ def test_each_retry_starts_a_new_child_run():
 
 
 @pytest.mark.parametrize(
-    ("settings", "parent", "status"), [({"timeout_seconds": 5}, {}, "TIMEDOUT"), ({}, {"timeout_seconds": 5}, "CANCELED")]
+    ("settings", "parent", "status"),
+    [({"timeout_seconds": 5}, {}, "TIMEDOUT"), ({}, {"timeout_seconds": 5}, "CANCELED")],
 )
 def test_stopping_the_caller_cancels_the_child(settings, parent, status):
-    ended = run_parent({"call": {"tasks": TEN}}, task("call", **settings, **calls("child")), parent=parent).tasks["call"]
-    assert (ended.status, ended.end_seconds, ended.child.status, ended.child.tasks["work"].status) == (status, 5, "CANCELED", "CANCELED")
+    ended = run_parent({"call": {"tasks": TEN}}, task("call", **settings, **calls("child")), parent=parent).tasks[
+        "call"
+    ]
+    assert (ended.status, ended.end_seconds, ended.child.status, ended.child.tasks["work"].status) == (
+        status,
+        5,
+        "CANCELED",
+        "CANCELED",
+    )
 
 
 def test_a_child_without_end_holds_its_caller():
     run = run_parent({"call/work": "failure"}, child=[task("work", max_retries=-1)])
-    assert (run.status, run.tasks["call"].status, run.tasks["call"].reason) == ("RUNNING", "RUNNING", "its run of child never ends")
+    assert (run.status, run.tasks["call"].status, run.tasks["call"].reason) == (
+        "RUNNING",
+        "RUNNING",
+        "its run of child never ends",
+    )
 
 
 @pytest.mark.parametrize(
-    ("script", "facts", "seconds"), [({"call": "failure"}, None, 0), ({"call": {"duration": 7}}, None, 7), ({}, {"call": {"duration": 8}}, 8)]
+    ("script", "facts", "seconds"),
+    [({"call": "failure"}, None, 0), ({"call": {"duration": 7}}, None, 7), ({}, {"call": {"duration": 8}}, 8)],
 )
 def test_a_result_or_a_duration_replaces_the_child_run(script, facts, seconds):
     run = run_parent(script, facts=facts)
@@ -106,7 +146,11 @@ def ends(run):
 
 @pytest.mark.parametrize(
     ("settings", "second"),
-    [({}, ("SUCCESS", 20)), ({"max_concurrent_runs": 2}, ("SUCCESS", 10)), ({"queue": {"enabled": False}}, ("FAILED", 0))],
+    [
+        ({}, ("SUCCESS", 20)),
+        ({"max_concurrent_runs": 2}, ("SUCCESS", 10)),
+        ({"queue": {"enabled": False}}, ("FAILED", 0)),
+    ],
 )
 def test_calls_that_tie_go_by_key(settings, second):
     run = run_parent({}, *TWO, facts=TEN, **settings)
@@ -168,7 +212,11 @@ def test_a_callers_worst_case_takes_in_the_child_and_its_queue(tasks, settings, 
 
 def test_calls_compete_for_a_grandchild():
     middle = definition(task("call", **calls("child")), max_concurrent_runs=2)
-    loaded = family(top=definition(task("a", **calls("middle")), task("b", **calls("middle"))), middle=middle, child=definition(WORK))
+    loaded = family(
+        top=definition(task("a", **calls("middle")), task("b", **calls("middle"))),
+        middle=middle,
+        child=definition(WORK),
+    )
     run = wouldrun.simulate(loaded, facts={"work": {"duration": 100}})
     assert (ends(run), run.worst_case_seconds) == ({"a": ("SUCCESS", 100), "b": ("SUCCESS", 200)}, 200)
 

@@ -11,9 +11,19 @@ from tests.support.generators import RUN_IFS
 from tests.support.jobs import NOTEBOOK, calls, declared, definition, family, gate, job, loop, notebook, statuses, task
 
 both = pytest.mark.parametrize("rules", ["documented", "observed"])
-SIX = [task("a"), task("b", "a", **notebook()), task("c", "a"), *(task(name, "b", "c", run_if=name) for name in RUN_IFS)]
+SIX = [
+    task("a"),
+    task("b", "a", **notebook()),
+    task("c", "a"),
+    *(task(name, "b", "c", run_if=name) for name in RUN_IFS),
+]
 FINALIZED = definition(task("load"), task("model", "load"), task("finalize", "model", run_if="ALL_DONE"))
-BRANCHED = task("input"), gate("check", "{{tasks.input.values.rows}}", "GREATER_THAN", "0", "input"), task("yes", "check:true"), task("no", "check:false")
+BRANCHED = (
+    task("input"),
+    gate("check", "{{tasks.input.values.rows}}", "GREATER_THAN", "0", "input"),
+    task("yes", "check:true"),
+    task("no", "check:false"),
+)
 
 
 def ended(rules, tasks, outcomes=None, keys=None, **more):
@@ -51,18 +61,21 @@ def test_a_plain_branch_and_its_untaken_side(rules, rows, expected):
 @pytest.mark.parametrize("run_if", ["NONE_FAILED", "AT_LEAST_ONE_SUCCESS", "ALL_DONE"])
 @pytest.mark.parametrize("branch", ["true", "false"])
 def test_an_optional_step(rules, run_if, branch):
-    assert ended(rules, [*BRANCHED[:3], task("join", "yes", "check:false", run_if=run_if)], {"check": branch})[1] == "SUCCESS"
+    assert (
+        ended(rules, [*BRANCHED[:3], task("join", "yes", "check:false", run_if=run_if)], {"check": branch})[1]
+        == "SUCCESS"
+    )
 
 
 @both
 def test_two_condition_edges_mean_and(rules):
-    tasks = gate("g", "1", "EQUAL_TO", "1"), gate("h", "1", "EQUAL_TO", "1"), task("mail", "g:true", "h:false")
+    tasks = (gate("g", "1", "EQUAL_TO", "1"), gate("h", "1", "EQUAL_TO", "1"), task("mail", "g:true", "h:false"))
     assert ended(rules, tasks)[1] == "EXCLUDED"
 
 
 @both
 def test_exclusion_cascades_through_later_gates(rules):
-    tasks = *BRANCHED[:3], gate("next", "1", "EQUAL_TO", "1", "yes"), task("wave", "next:true"), task("last", "wave")
+    tasks = (*BRANCHED[:3], gate("next", "1", "EQUAL_TO", "1", "yes"), task("wave", "next:true"), task("last", "wave"))
     assert ended(rules, tasks, {"check": "false"}, ["next", "wave", "last"]) == ["SUCCESS", *["EXCLUDED"] * 3]
 
 
@@ -72,7 +85,11 @@ def test_all_failed_on_a_root_stops_the_job():
 
 @both
 def test_a_finalizer_runs_past_skipped_tasks_and_masks_the_failure(rules):
-    assert ended(rules, FINALIZED["tasks"], {"load": "failure"}, ["model", "finalize"]) == ["SUCCESS_WITH_FAILURES", "UPSTREAM_FAILED", "SUCCESS"]
+    assert ended(rules, FINALIZED["tasks"], {"load": "failure"}, ["model", "finalize"]) == [
+        "SUCCESS_WITH_FAILURES",
+        "UPSTREAM_FAILED",
+        "SUCCESS",
+    ]
     raising = [*FINALIZED["tasks"], task("raise", "model", run_if="AT_LEAST_ONE_FAILED")]
     assert ended(rules, raising, {"load": "failure", "raise": "failure"})[0] == "FAILED"
 
@@ -81,7 +98,9 @@ def test_a_finalizer_runs_past_skipped_tasks_and_masks_the_failure(rules):
 def test_the_parent_masks_it_again(rules):
     loaded = family(parent=definition(task("call", **calls("child"))), child=FINALIZED)
     assert wouldrun.simulate(loaded, {"call/load": "failure"}, rules=rules).status == "SUCCESS"
-    assert wouldrun.simulate(loaded, {"call/load": "failure", "call/finalize": "failure"}, rules=rules).status == "FAILED"
+    assert (
+        wouldrun.simulate(loaded, {"call/load": "failure", "call/finalize": "failure"}, rules=rules).status == "FAILED"
+    )
 
 
 @both
@@ -92,8 +111,14 @@ def test_a_handler_masks_a_failure(rules):
 
 def test_the_default_repair_leaves_the_excluded_task():
     loaded = job(*SIX, parameters=declared(p="bad"))
-    (after,) = wouldrun.simulate(loaded, {"b": "failure"}, rules="observed", repairs=[{"parameters": {"p": "good"}}]).repairs
-    assert (after.rerun, after.status, after.tasks["b"].parameters) == (["b", "ALL_SUCCESS", "NONE_FAILED"], "SUCCESS", {"p": "good"})
+    (after,) = wouldrun.simulate(
+        loaded, {"b": "failure"}, rules="observed", repairs=[{"parameters": {"p": "good"}}]
+    ).repairs
+    assert (after.rerun, after.status, after.tasks["b"].parameters) == (
+        ["b", "ALL_SUCCESS", "NONE_FAILED"],
+        "SUCCESS",
+        {"p": "good"},
+    )
 
 
 def test_selectors_on_a_successful_run():
@@ -113,7 +138,10 @@ def test_handlers_on_a_repair(rules, dependents, status):
 
 @both
 def test_a_repair_reuses_a_loops_successful_iterations(rules):
-    loaded, repair = job(task("a"), loop("l", "[1]", "a"), task("z", "l")), {"rerun_tasks": ["a"], "rerun_dependent_tasks": True}
+    loaded, repair = (
+        job(task("a"), loop("l", "[1]", "a"), task("z", "l")),
+        {"rerun_tasks": ["a"], "rerun_dependent_tasks": True},
+    )
     (after,) = wouldrun.simulate(loaded, {"z": "failure"}, rules=rules, repairs=[repair]).repairs
     assert (after.rerun, after.tasks["l"].iterations[0].attempts) == (["a", "l", "z"], 0)
 
@@ -126,7 +154,9 @@ def test_a_retried_task_has_two_attempts_and_may_be_named_once(rules):
         wouldrun.simulate(loaded, {"a": "failure"}, rules=rules, repairs=[{"rerun_tasks": ["a", "a"]}])
 
 
-@pytest.mark.parametrize(("settings", "attempts"), [({}, 2), ({"max_retries": 0}, 2), ({"disable_auto_optimization": True}, 1)])
+@pytest.mark.parametrize(
+    ("settings", "attempts"), [({}, 2), ({"max_retries": 0}, 2), ({"disable_auto_optimization": True}, 1)]
+)
 def test_the_hidden_retry(settings, attempts):
     run = wouldrun.simulate(job(task("a", **NOTEBOOK, **settings)), {"a": "failure"}, rules="observed")
     assert run.tasks["a"].attempts == attempts
@@ -143,7 +173,12 @@ def test_a_task_timeout_and_a_canceled_run(rules):
 
 @both
 def test_disabled_ahead_of_a_condition_on_constants(rules):
-    tasks = task("setup"), task("input", "setup", disabled=True), gate("check", "1", "EQUAL_TO", "1", "input"), *BRANCHED[2:]
+    tasks = (
+        task("setup"),
+        task("input", "setup", disabled=True),
+        gate("check", "1", "EQUAL_TO", "1", "input"),
+        *BRANCHED[2:],
+    )
     assert ended(rules, tasks, keys=["input", "check", "yes", "no"]) == ["SUCCESS", *["DISABLED"] * 4]
 
 
@@ -154,7 +189,11 @@ def test_nothing_enabled(rules):
 
 @both
 def test_a_partial_run(rules):
-    loaded = job(task("a"), task("state", "a", disabled=True, **notebook(s="{{tasks.a.result_state}}")), task("value", "a", **notebook(v="{{tasks.a.values.n}}")))
+    loaded = job(
+        task("a"),
+        task("state", "a", disabled=True, **notebook(s="{{tasks.a.result_state}}")),
+        task("value", "a", **notebook(v="{{tasks.a.values.n}}")),
+    )
     assert wouldrun.simulate(loaded, only=["state"], rules=rules).tasks["state"].parameters == {"s": "disabled"}
     assert wouldrun.simulate(loaded, only=["value"], rules=rules).status == "FAILED"
 
@@ -162,7 +201,11 @@ def test_a_partial_run(rules):
 @both
 def test_an_empty_list_and_one_bad_iteration(rules):
     assert ended(rules, [loop("l", "[]"), task("after", "l")]) == ["SUCCESS", "SUCCESS"]
-    tasks = loop("l", "[1, 2]"), task("some", "l", run_if="AT_LEAST_ONE_SUCCESS"), task("done", "l", run_if="ALL_DONE")
+    tasks = (
+        loop("l", "[1, 2]"),
+        task("some", "l", run_if="AT_LEAST_ONE_SUCCESS"),
+        task("done", "l", run_if="ALL_DONE"),
+    )
     assert ended(rules, tasks, {"l[0]": "failure"}, ["some", "done"])[1:] == ["UPSTREAM_FAILED", "SUCCESS"]
 
 

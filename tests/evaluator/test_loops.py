@@ -18,15 +18,22 @@ def parts(run, field):
 
 
 def test_an_iteration_takes_the_first_slot_to_come_free():
-    run = run_loop({"a": {"duration": 1}, "l": {"duration": 10}, "l[0]": {"duration": 35}}, "[1, 2, 3, 4, 5, 6]", concurrency=2)
+    run = run_loop(
+        {"a": {"duration": 1}, "l": {"duration": 10}, "l[0]": {"duration": 35}}, "[1, 2, 3, 4, 5, 6]", concurrency=2
+    )
     assert parts(run, "start_seconds") == [1, 1, 11, 21, 31, 36]
     assert (run.tasks["l"].attempts, run.tasks["l"].start_seconds, run.tasks["l"].end_seconds) == (1, 1, 46)
     assert (run.tasks["l"].rule, run.tasks["l"].reason) == ("EACH-3", "6 iterations succeeded, 2 at a time")
 
 
 def test_each_iteration_receives_its_input():
-    run = run_loop({}, '[{"k": "x", "n": 1.0}, {"k": "y"}]', nested=notebook(k="{{input.k}}", n="{{input.n}}", all="{{input}}"))
-    assert parts(run, "parameters") == [{"k": "x", "n": "1.0", "all": '{"k":"x","n":1.0}'}, {"k": "y", "n": "{{input.n}}", "all": '{"k":"y"}'}]
+    run = run_loop(
+        {}, '[{"k": "x", "n": 1.0}, {"k": "y"}]', nested=notebook(k="{{input.k}}", n="{{input.n}}", all="{{input}}")
+    )
+    assert parts(run, "parameters") == [
+        {"k": "x", "n": "1.0", "all": '{"k":"x","n":1.0}'},
+        {"k": "y", "n": "{{input.n}}", "all": '{"k":"y"}'},
+    ]
     assert parts(run, "task_key") == ["l_one", "l_one"]
 
 
@@ -35,14 +42,23 @@ def test_each_iteration_receives_its_input():
     [
         ({"l[0]": "failure"}, ["FAILED", "SUCCESS", "SUCCESS"], "iteration 0 of 3 did not succeed", True),
         ({"l[2]": "timeout"}, ["SUCCESS", "SUCCESS", "TIMEDOUT"], "iteration 2 of 3 did not succeed", False),
-        ({"l_one": "failure", "l[0]": "success"}, ["SUCCESS", "FAILED", "FAILED"], "iterations 1 and 2 of 3 did not succeed", True),
+        (
+            {"l_one": "failure", "l[0]": "success"},
+            ["SUCCESS", "FAILED", "FAILED"],
+            "iterations 1 and 2 of 3 did not succeed",
+            True,
+        ),
         ({"l": "failure"}, ["FAILED"] * 3, "all 3 iterations did not succeed", True),
     ],
 )
 def test_any_unsuccessful_iteration_fails_the_loop(script, ended, reason, assumed):
     run = run_loop(script)
     assert (parts(run, "status"), run.tasks["l"].reason) == (ended, reason)
-    assert (run.tasks["l"].status, run.tasks["l"].rule, run.tasks["after"].status) == ("FAILED", "EACH-5", "UPSTREAM_FAILED")
+    assert (run.tasks["l"].status, run.tasks["l"].rule, run.tasks["after"].status) == (
+        "FAILED",
+        "EACH-5",
+        "UPSTREAM_FAILED",
+    )
     assert bool(note(run, "EACH-5a")) == assumed
 
 
@@ -62,7 +78,12 @@ def test_canceled_and_disabled_are_for_the_whole_loop():
 
 def test_an_empty_loop_cannot_be_made_to_fail():
     run = run_loop({"l": "failure"}, "[]")
-    assert (run.status, run.tasks["l"].rule, run.tasks["l"].iterations, noted(run)) == ("SUCCESS", "EACH-4", [], ["EACH-4"])
+    assert (run.status, run.tasks["l"].rule, run.tasks["l"].iterations, noted(run)) == (
+        "SUCCESS",
+        "EACH-4",
+        [],
+        ["EACH-4"],
+    )
     assert run_loop({"l": "success"}, "[]").notes == []
 
 
@@ -113,18 +134,27 @@ def test_inputs_from_a_parameter_have_a_limit(length, status):
 def test_a_loops_own_timeout_ends_it_and_not_the_run():
     run = run_loop({"l": {"duration": 10}}, timeout_seconds=15)
     assert (run.status, run.tasks["l"].status, run.tasks["l"].reason) == ("FAILED", "TIMEDOUT", "timed out after 15s")
-    assert (parts(run, "status"), run.tasks["after"].status) == (["SUCCESS", "CANCELED", "UPSTREAM_CANCELED"], "UPSTREAM_FAILED")
+    assert (parts(run, "status"), run.tasks["after"].status) == (
+        ["SUCCESS", "CANCELED", "UPSTREAM_CANCELED"],
+        "UPSTREAM_FAILED",
+    )
 
 
 def test_the_job_timeout_cancels_a_loop():
     run = run_loop({"l": {"duration": 10}}, job_timeout=15, timeout_seconds=100)
     assert (run.status, run.tasks["l"].status, run.tasks["l"].end_seconds) == ("TIMEDOUT", "CANCELED", 15)
-    assert run_loop({"a": {"duration": 15}, "l": {"duration": 1}}, job_timeout=15).tasks["l"].status == "UPSTREAM_CANCELED"
+    assert (
+        run_loop({"a": {"duration": 15}, "l": {"duration": 1}}, job_timeout=15).tasks["l"].status == "UPSTREAM_CANCELED"
+    )
 
 
 def test_an_iteration_without_end_holds_its_slot():
     run = run_loop({"l[1]": "failure"}, nested={"max_retries": -1})
-    assert (run.status, run.tasks["l"].status, parts(run, "status")) == ("RUNNING", "RUNNING", ["SUCCESS", "RUNNING", "BLOCKED"])
+    assert (run.status, run.tasks["l"].status, parts(run, "status")) == (
+        "RUNNING",
+        "RUNNING",
+        ["SUCCESS", "RUNNING", "BLOCKED"],
+    )
 
 
 def test_a_nested_task_can_lack_a_value():

@@ -24,7 +24,11 @@ TOLD = {"email_notifications": {"on_failure": ["x"]}}
         ([FALSE, task("a"), task("b", "a", "g:true", run_if="NONE_FAILED")], {}, ["COND-5"]),
         ([FALSE, task("a"), task("b", "a", "g:true")], {}, []),
         ([FALSE, task("b", "g:false", "g:true")], {}, ["COND-6"]),
-        ([task("f"), task("c"), task("b", "f", "c")], {"f": {"result": "failure", "duration": 5}, "c": "canceled"}, ["RUNIF-7"]),
+        (
+            [task("f"), task("c"), task("b", "f", "c")],
+            {"f": {"result": "failure", "duration": 5}, "c": "canceled"},
+            ["RUNIF-7"],
+        ),
         ([task("f"), task("c"), task("b", "f", "c")], {"f": "failure", "c": {"result": "canceled", "duration": 5}}, []),
         ([task("a"), task("d", disabled=True), task("b", "a", "d", run_if="AT_LEAST_ONE_FAILED")], {}, ["DIS-2a"]),
         ([task("a"), task("d", disabled=True), task("b", "a", "d", run_if="NONE_FAILED")], {}, []),
@@ -39,18 +43,47 @@ def test_assumptions_that_change_the_answer_are_named(tasks, outcomes, rules):
 @pytest.mark.parametrize(
     ("tasks", "outcomes", "rule", "other"),
     [
-        ([task("a"), task("x", "a", run_if="ALL_FAILED"), task("b", "a", "x"), task("c", "b")], {}, "RUNIF-6", "b is EXCLUDED and c is EXCLUDED"),
-        ([task("a", run_if="ALL_FAILED"), task("z")], {"a": "failure"}, "RUNIF-8", "the run is SUCCESS and a is EXCLUDED"),
-        ([task("a"), loop("l", "{{tasks.a.values.n}}", "a"), task("z")], {"a": "disabled"}, "DIS-3", "the run is SUCCESS and l is DISABLED"),
-        ([task("a", **NOTEBOOK), task("z")], {"a": {"result": "failure", "duration": 5}}, "RETRY-4", "a has 2 attempts and the run takes 10s"),
-        ([task("a", **NOTEBOOK), task("z")], {"a": ["failure", "success"]}, "RETRY-4", "the run is SUCCESS and a is SUCCESS"),
+        (
+            [task("a"), task("x", "a", run_if="ALL_FAILED"), task("b", "a", "x"), task("c", "b")],
+            {},
+            "RUNIF-6",
+            "b is EXCLUDED and c is EXCLUDED",
+        ),
+        (
+            [task("a", run_if="ALL_FAILED"), task("z")],
+            {"a": "failure"},
+            "RUNIF-8",
+            "the run is SUCCESS and a is EXCLUDED",
+        ),
+        (
+            [task("a"), loop("l", "{{tasks.a.values.n}}", "a"), task("z")],
+            {"a": "disabled"},
+            "DIS-3",
+            "the run is SUCCESS and l is DISABLED",
+        ),
+        (
+            [task("a", **NOTEBOOK), task("z")],
+            {"a": {"result": "failure", "duration": 5}},
+            "RETRY-4",
+            "a has 2 attempts and the run takes 10s",
+        ),
+        (
+            [task("a", **NOTEBOOK), task("z")],
+            {"a": ["failure", "success"]},
+            "RETRY-4",
+            "the run is SUCCESS and a is SUCCESS",
+        ),
         ([loop("l", "[1, 2]", nested=NOTEBOOK), task("z")], {"l[1]": "failure"}, "RETRY-4", "l[1] has 2 attempts"),
         ([task("a", timeout_seconds=60, **NOTEBOOK)], {}, "RETRY-4", "the worst case is 2m"),
     ],
 )
 def test_a_disputed_answer_shows_the_other_one(tasks, outcomes, rule, other):
     (only,) = wouldrun.simulate(job(*tasks), outcomes).notes
-    assert (only.rule, only.message.partition(",")[0], only.message.rpartition(": ")[2]) == (rule, "Under --rules observed", f"{other}.")
+    assert (only.rule, only.message.partition(",")[0], only.message.rpartition(": ")[2]) == (
+        rule,
+        "Under --rules observed",
+        f"{other}.",
+    )
 
 
 def test_a_dispute_in_a_child_run_is_found():
@@ -60,7 +93,9 @@ def test_a_dispute_in_a_child_run_is_found():
 
 def test_a_continuous_job_is_one_run():
     assert "may not have dependencies" not in note(wouldrun.simulate(job(task("a"), continuous={})), "RETRY-6") != ""
-    assert "may not have dependencies" in note(wouldrun.simulate(job(task("a"), task("b", "a"), continuous={})), "RETRY-6")
+    assert "may not have dependencies" in note(
+        wouldrun.simulate(job(task("a"), task("b", "a"), continuous={})), "RETRY-6"
+    )
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,10 @@ HEALTH = {"health": {"rules": [{"metric": "RUN_DURATION_SECONDS", "op": "GREATER
 
 
 def sent(run):
-    return [(each.event.removeprefix("on_").replace(SLOW[3:], "slow"), each.task_key, each.at_seconds) for each in run.notifications]
+    return [
+        (each.event.removeprefix("on_").replace(SLOW[3:], "slow"), each.task_key, each.at_seconds)
+        for each in run.notifications
+    ]
 
 
 def muted(*names):
@@ -45,14 +48,20 @@ def test_a_run_without_end_only_starts_and_is_slow():
 
 
 def test_email_and_webhook_recipients_are_joined():
-    run = wouldrun.simulate(job(task("a"), **ON_FAILURE, webhook_notifications={"on_failure": [{"id": "hook"}]}), {"a": "failure"})
+    run = wouldrun.simulate(
+        job(task("a"), **ON_FAILURE, webhook_notifications={"on_failure": [{"id": "hook"}]}), {"a": "failure"}
+    )
     assert [each.recipients for each in run.notifications] == [["x", "hook"]]
 
 
 @pytest.mark.parametrize(
     ("result", "settings", "events"),
     [
-        (["failure", "success"], HEALTH, [("start", 0), ("slow", 10), ("failure", 20), ("start", 20), ("slow", 30), ("success", 40)]),
+        (
+            ["failure", "success"],
+            HEALTH,
+            [("start", 0), ("slow", 10), ("failure", 20), ("start", 20), ("slow", 30), ("success", 40)],
+        ),
         (["failure", "success"], muted("alert_on_last_attempt"), [("start", 0), ("success", 40)]),
         ("failure", muted("alert_on_last_attempt"), [("start", 0), ("failure", 40)]),
         ("canceled", {}, [("start", 0), ("failure", 20)]),
@@ -73,11 +82,20 @@ def test_a_long_row_of_attempts_is_counted():
 
 def test_events_of_one_instant_are_in_order_and_conditions_send_none():
     loaded = job(loop("l", "[1, 2]", nested=ON_FAILURE), gate("g", "1", "EQUAL_TO", "1", **EVERYONE), **EVERYONE)
-    assert sent(wouldrun.simulate(loaded, {"l[1]": "failure"})) == [("start", None, 0), ("failure", "l_one", 0), ("failure", None, 0)]
+    assert sent(wouldrun.simulate(loaded, {"l[1]": "failure"})) == [
+        ("start", None, 0),
+        ("failure", "l_one", 0),
+        ("failure", None, 0),
+    ]
 
 
 def test_a_skipped_tasks_alert_is_assumed_and_not_counted_on():
-    tasks = task("a"), task("b", "a", **ON_FAILURE), task("x", "b", run_if="ALL_DONE"), task("y", "x", run_if="ALL_FAILED", **ON_FAILURE)
+    tasks = (
+        task("a"),
+        task("b", "a", **ON_FAILURE),
+        task("x", "b", run_if="ALL_DONE"),
+        task("y", "x", run_if="ALL_FAILED", **ON_FAILURE),
+    )
     run = wouldrun.simulate(job(*tasks), {"a": {"result": "failure", "duration": 5}})
     assert (sent(run), run.unreported_failures) == ([("failure", "b", 5)], ["a"])
     assert note(run, "NOTIFY-4").startswith("b:")
@@ -86,7 +104,9 @@ def test_a_skipped_tasks_alert_is_assumed_and_not_counted_on():
 
 
 def test_a_repair_notifies_only_for_its_own_tasks():
-    run = wouldrun.simulate(job(task("a"), task("b", "a", **ON_FAILURE)), {"a": "failure"}, repairs=[{"rerun_tasks": ["a"]}])
+    run = wouldrun.simulate(
+        job(task("a"), task("b", "a", **ON_FAILURE)), {"a": "failure"}, repairs=[{"rerun_tasks": ["a"]}]
+    )
     assert sent(run.repairs[0]) == []
 
 
@@ -108,9 +128,14 @@ def test_a_failure_that_nobody_hears_of(run_if, on_job, on_task, unreported, war
     assert ("sends on_success" in note(run, "NOTIFY-2")) == (warned and run_if == "ALL_DONE")
 
 
-@pytest.mark.parametrize(("child", "failing", "unreported"), [({}, "a", ["call/a"]), ({}, "b", ["call"]), (ON_FAILURE, "b", [])])
+@pytest.mark.parametrize(
+    ("child", "failing", "unreported"), [({}, "a", ["call/a"]), ({}, "b", ["call"]), (ON_FAILURE, "b", [])]
+)
 def test_a_childs_own_alerts_count(child, failing, unreported):
-    loaded = family(parent=definition(task("call", **calls("child"))), child=definition(task("a"), task("b", "a", run_if="ALL_DONE"), **child))
+    loaded = family(
+        parent=definition(task("call", **calls("child"))),
+        child=definition(task("a"), task("b", "a", run_if="ALL_DONE"), **child),
+    )
     assert wouldrun.simulate(loaded, {f"call/{failing}": "failure"}).unreported_failures == unreported
 
 
@@ -130,7 +155,12 @@ def triggered(times, duration=25, kind=None, **settings):
         ([0, 0], {"duration": "48h"}, [0, 172_800], []),
         ([0, 0], {"duration": "48h1s"}, [0, None], []),
         ([0, 5], {"duration": 0}, [0, 5], ["QUEUE-1"]),
-        ([0, 0, 0], {"kind": {"pipeline_task": {}}, "max_concurrent_runs": 2, "queue": {"enabled": False}}, [0, 25, None], ["QUEUE-3"]),
+        (
+            [0, 0, 0],
+            {"kind": {"pipeline_task": {}}, "max_concurrent_runs": 2, "queue": {"enabled": False}},
+            [0, 25, None],
+            ["QUEUE-3"],
+        ),
         ([0, 0], {"kind": {"pipeline_task": {}}}, [0, 25], []),
         ([0, 30], {"max_concurrent_runs": "${var.n}"}, [0, 30], []),
     ],
@@ -140,11 +170,19 @@ def test_overlapping_triggers(times, settings, starts, notes):
 
 
 def test_a_triggered_run_has_the_runs_status_and_length():
-    run = wouldrun.simulate(job(task("a"), queue={"enabled": False}), {"a": {"result": "failure", "duration": 9}}, trigger_at=[1, 2])
-    assert [(each.at_seconds, each.end_seconds, each.status) for each in run.triggered_runs] == [(1, 10, "FAILED"), (2, None, "SKIPPED")]
+    run = wouldrun.simulate(
+        job(task("a"), queue={"enabled": False}), {"a": {"result": "failure", "duration": 9}}, trigger_at=[1, 2]
+    )
+    assert [(each.at_seconds, each.end_seconds, each.status) for each in run.triggered_runs] == [
+        (1, 10, "FAILED"),
+        (2, None, "SKIPPED"),
+    ]
 
 
-@pytest.mark.parametrize(("settings", "field"), [({"max_concurrent_runs": "${var.n}"}, "max_concurrent_runs"), ({"queue": {"enabled": "${var.q}"}}, "queue")])
+@pytest.mark.parametrize(
+    ("settings", "field"),
+    [({"max_concurrent_runs": "${var.n}"}, "max_concurrent_runs"), ({"queue": {"enabled": "${var.q}"}}, "queue")],
+)
 def test_an_unknown_limit_is_an_error_once_it_matters(settings, field):
     with pytest.raises(wouldrun.Error, match=f"{field} of job .* --var"):
         triggered([0, 1], **settings)

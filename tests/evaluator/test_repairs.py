@@ -3,7 +3,20 @@
 import pytest
 
 import wouldrun
-from tests.support.jobs import calls, declared, definition, family, gate, job, loop, note, notebook, noted, statuses, task
+from tests.support.jobs import (
+    calls,
+    declared,
+    definition,
+    family,
+    gate,
+    job,
+    loop,
+    note,
+    notebook,
+    noted,
+    statuses,
+    task,
+)
 
 CHAIN = task("a"), task("b", "a"), task("c", "b")
 
@@ -13,22 +26,53 @@ def repair(tasks, outcomes, *repairs, rules=None, **more):
 
 
 def test_excluded_tasks_below_a_failure_are_repaired_under_the_documented_rules():
-    tasks = task("a"), task("ok"), task("x", "a", "ok", run_if="ALL_FAILED"), task("y", "x"), task("apart", "ok", run_if="ALL_FAILED")
-    documented, observed = (wouldrun.simulate(job(*tasks), {"a": "failure"}, rules=rules) for rules in ("documented", "observed"))
+    tasks = (
+        task("a"),
+        task("ok"),
+        task("x", "a", "ok", run_if="ALL_FAILED"),
+        task("y", "x"),
+        task("apart", "ok", run_if="ALL_FAILED"),
+    )
+    documented, observed = (
+        wouldrun.simulate(job(*tasks), {"a": "failure"}, rules=rules) for rules in ("documented", "observed")
+    )
     assert (documented.repair_set, observed.repair_set) == (["a", "x", "y"], ["a"])
     assert note(documented, "REPAIR-2").endswith("the repair set lacks x and y.")
     assert note(observed, "REPAIR-2").endswith("the repair set adds x and y.")
 
 
 def test_a_repair_has_fresh_retries_and_its_own_clock():
-    tasks = task("a", timeout_seconds=5), task("b", "a", max_retries=1, timeout_seconds=7, **notebook(n="{{task.execution_count}}", r="{{job.repair_count}}"))
-    after = repair(tasks, {"a": {"duration": 3}, "b": "failure"}, {"outcomes": {"b": "failure"}}, {"outcomes": {"b": {"result": ["failure", "success"], "duration": 2}}})
-    assert (after.status, after.tasks["b"].attempts, after.duration_seconds, after.worst_case_seconds) == ("SUCCESS", 2, 4, 14)
+    tasks = (
+        task("a", timeout_seconds=5),
+        task(
+            "b",
+            "a",
+            max_retries=1,
+            timeout_seconds=7,
+            **notebook(n="{{task.execution_count}}", r="{{job.repair_count}}"),
+        ),
+    )
+    after = repair(
+        tasks,
+        {"a": {"duration": 3}, "b": "failure"},
+        {"outcomes": {"b": "failure"}},
+        {"outcomes": {"b": {"result": ["failure", "success"], "duration": 2}}},
+    )
+    assert (after.status, after.tasks["b"].attempts, after.duration_seconds, after.worst_case_seconds) == (
+        "SUCCESS",
+        2,
+        4,
+        14,
+    )
     assert after.tasks["b"].parameters == {"n": "5", "r": "2"}
 
 
 def test_kept_tasks_keep_their_values_and_branches():
-    tasks = task("a"), gate("g", "{{tasks.a.values.n}}", "EQUAL_TO", "1", "a"), task("no", "g:false", **notebook(n="{{tasks.a.values.n}}"))
+    tasks = (
+        task("a"),
+        gate("g", "{{tasks.a.values.n}}", "EQUAL_TO", "1", "a"),
+        task("no", "g:false", **notebook(n="{{tasks.a.values.n}}")),
+    )
     after = repair(tasks, {"a": {"values": {"n": 2}}, "no": "failure"})
     assert (after.rerun, after.status, after.tasks["no"].parameters) == (["no"], "SUCCESS", {"n": "2"})
 
@@ -57,7 +101,9 @@ def test_repairs_that_are_refused(outcomes, request_, rules, message):
 
 
 def test_repairing_a_successful_run_says_that_the_documentation_forbids_it():
-    assert "Under --rules documented, the run succeeded" in note(repair(CHAIN, {}, {"rerun_tasks": ["a"]}, rules="observed"), "REPAIR-5")
+    assert "Under --rules documented, the run succeeded" in note(
+        repair(CHAIN, {}, {"rerun_tasks": ["a"]}, rules="observed"), "REPAIR-5"
+    )
 
 
 def test_dependents_leave_out_disabled_tasks_and_a_named_one_is_forced():
@@ -67,16 +113,24 @@ def test_dependents_leave_out_disabled_tasks_and_a_named_one_is_forced():
     forced = repair(tasks, {"z": "failure"}, {"rerun_tasks": ["off"], "rerun_dependent_tasks": True})
     assert statuses(forced) == {"a": "SUCCESS", "off": "SUCCESS", "below": "SUCCESS", "z": "FAILED"}
     alone = repair(tasks, {"z": "failure"}, {"rerun_tasks": ["below"], "outcomes": {"below": "failure"}}, {})
-    assert (alone.tasks["below"].status, alone.tasks["below"].rule, alone.tasks["off"].status) == ("SUCCESS", "REPAIR-6", "DISABLED")
+    assert (alone.tasks["below"].status, alone.tasks["below"].rule, alone.tasks["off"].status) == (
+        "SUCCESS",
+        "REPAIR-6",
+        "DISABLED",
+    )
 
 
 def test_a_changed_definition_gives_new_defaults_only_to_new_parameters():
     old = job(task("a"), task("b", "a"), parameters=declared(day="1"))
-    new = definition(task("a"), task("b", "a", **notebook()), task("added", "a"), parameters=declared(day="2", mode="fast"))
+    new = definition(
+        task("a"), task("b", "a", **notebook()), task("added", "a"), parameters=declared(day="2", mode="fast")
+    )
     after = wouldrun.simulate(old, {"b": "failure"}, repairs=[{"definition": new}]).repairs[0]
     assert (after.tasks["b"].parameters, after.tasks["added"].status) == ({"day": "1", "mode": "fast"}, "DISABLED")
     assert note(after, "REPAIR-1").startswith("added: new since")
-    named = wouldrun.simulate(old, {"b": "failure"}, repairs=[{"definition": new, "rerun_tasks": ["b", "added"]}]).repairs[0]
+    named = wouldrun.simulate(
+        old, {"b": "failure"}, repairs=[{"definition": new, "rerun_tasks": ["b", "added"]}]
+    ).repairs[0]
     assert (named.tasks["added"].status, named.notes) == ("SUCCESS", [])
 
 
@@ -85,7 +139,10 @@ def test_iterations_are_kept_unless_their_input_changed():
     run = wouldrun.simulate(loaded, {"l[2]": "failure"}, repairs=[{"parameters": {"p": "[1, 9, 3, 4]"}}])
     ended = run.repairs[0].tasks["l"]
     assert [each.attempts for each in ended.iterations] == [0, 1, 1, 1]
-    assert (ended.reason, ended.iterations[0].rule) == ("4 iterations succeeded (1 kept from earlier), 1 at a time", "EACH-7")
+    assert (ended.reason, ended.iterations[0].rule) == (
+        "4 iterations succeeded (1 kept from earlier), 1 at a time",
+        "EACH-7",
+    )
 
 
 def test_a_run_with_one_task_is_not_repaired_but_run_again():
@@ -100,7 +157,9 @@ def unsafe(*keys):
 def test_repeated_writes_are_told():
     loaded = job(task("a"), task("b", "a", max_retries=1), task("c", "b"))
     run = wouldrun.simulate(loaded, {"b": "failure"}, facts=unsafe("a", "b", "c"), repairs=[{}])
-    assert note(run, "DESIGN-1").endswith("Retries ran b (2 attempts). A repair would run b again. Run now would repeat a and b.")
+    assert note(run, "DESIGN-1").endswith(
+        "Retries ran b (2 attempts). A repair would run b again. Run now would repeat a and b."
+    )
     assert note(run.repairs[0], "DESIGN-1").endswith("writes. This repair ran b again.")
     safe = wouldrun.simulate(loaded, {"c": "failure"}, facts=unsafe("a") | {"c": {"idempotent": True}})
     assert note(safe, "DESIGN-1").endswith("writes. A repair would repeat none of them. Run now would repeat a.")
@@ -110,13 +169,16 @@ def test_repeated_writes_are_told():
 def test_repeated_writes_in_loops_and_child_runs():
     run = wouldrun.simulate(job(loop("l", "[1, 2]"), task("z")), {"l[1]": "failure"}, facts=unsafe("l_one"))
     assert note(run, "DESIGN-1").endswith("A repair would run l[1] again. Run now would repeat l[0] and l[1].")
-    loaded = family(parent=definition(task("call", max_retries=1, **calls("child")), task("z")), child=definition(*CHAIN))
+    loaded = family(
+        parent=definition(task("call", max_retries=1, **calls("child")), task("z")), child=definition(*CHAIN)
+    )
     run = wouldrun.simulate(loaded, {"call/b": "failure"}, facts=unsafe("call/a"))
     assert "Retries ran call/a (2 attempts). A repair would run call/a again." in note(run, "DESIGN-1")
 
 
 @pytest.mark.parametrize(
-    ("only", "ran"), [(["c"], "c"), (["+c"], "ac"), (["a+"], "acd"), (["+c+"], "acd"), (["b+"], "bcd"), (["a", "d"], "ad")]
+    ("only", "ran"),
+    [(["c"], "c"), (["+c"], "ac"), (["a+"], "acd"), (["+c+"], "acd"), (["b+"], "bcd"), (["a", "d"], "ad")],
 )
 def test_a_partial_run_selects(only, ran):
     run = wouldrun.simulate(job(task("a"), task("b", "a", disabled=True), task("c", "b"), task("d", "c")), only=only)
@@ -125,7 +187,12 @@ def test_a_partial_run_selects(only, ran):
 
 def test_a_partial_run_keeps_the_order_through_unselected_tasks():
     run = wouldrun.simulate(job(*CHAIN), {"a": {"result": "failure", "duration": 10}}, only=["a", "c"])
-    assert (run.tasks["c"].status, run.tasks["c"].start_seconds, run.tasks["c"].rule, run.tasks["b"].rule) == ("SUCCESS", 10, "PART-3", "PART-2")
+    assert (run.tasks["c"].status, run.tasks["c"].start_seconds, run.tasks["c"].rule, run.tasks["b"].rule) == (
+        "SUCCESS",
+        10,
+        "PART-3",
+        "PART-2",
+    )
     assert run.status == "SUCCESS_WITH_FAILURES"
 
 

@@ -35,11 +35,19 @@ def test_comparisons(left, op, right, branch):
 
 
 def on_value(script, op="EQUAL_TO", right="1", **more):
-    tasks = task("a"), gate("g", VALUE, op, right, "a", run_if="ALL_DONE"), task("yes", "g:true"), task("no", "g:false")
+    tasks = (
+        task("a"),
+        gate("g", VALUE, op, right, "a", run_if="ALL_DONE"),
+        task("yes", "g:true"),
+        task("no", "g:false"),
+    )
     return wouldrun.simulate(job(*tasks), {"a": script} | more)
 
 
-@pytest.mark.parametrize(("value", "right", "reason"), [(1, "1", '"1" == "1" is true, compared as text'), (True, "true", '"true" == "true" is true, compared as text')])
+@pytest.mark.parametrize(
+    ("value", "right", "reason"),
+    [(1, "1", '"1" == "1" is true, compared as text'), (True, "true", '"true" == "true" is true, compared as text')],
+)
 def test_a_reason_shows_the_operands(value, right, reason):
     assert on_value({"values": {"n": value}}, right=right).tasks["g"].reason == reason
     assert on_value({"values": {"n": 3}}, "GREATER_THAN").tasks["g"].reason == "3 > 1 is true"
@@ -48,7 +56,11 @@ def test_a_reason_shows_the_operands(value, right, reason):
 @pytest.mark.parametrize("value", [[1], {"a": 1}, None])
 def test_a_value_that_is_no_scalar_fails_the_condition(value):
     run = on_value({"values": {"n": value}})
-    assert (run.tasks["g"].status, run.tasks["g"].rule, run.tasks["no"].status) == ("FAILED", "COND-1", "UPSTREAM_FAILED")
+    assert (run.tasks["g"].status, run.tasks["g"].rule, run.tasks["no"].status) == (
+        "FAILED",
+        "COND-1",
+        "UPSTREAM_FAILED",
+    )
 
 
 def test_an_unknown_operand_is_taken_as_true_and_noted():
@@ -62,18 +74,29 @@ def test_an_unknown_operand_is_taken_as_true_and_noted():
 def test_a_branch_settles_only_the_comparison():
     assert on_value({"values": {"n": 1}}, g="false").tasks["no"].status == "SUCCESS"
     ended = on_value("failure", g="true").tasks["g"]
-    assert (ended.status, ended.rule, ended.reason) == ("FAILED", "COND-4", f"needs {VALUE}, which was never set: a failed")
+    assert (ended.status, ended.rule, ended.reason) == (
+        "FAILED",
+        "COND-4",
+        f"needs {VALUE}, which was never set: a failed",
+    )
     assert on_value("disabled", g="true").tasks["g"].rule == "DIS-3"
 
 
 def test_a_condition_can_be_scripted_to_fail():
-    assert statuses(on_value("success", g="failure")) == {"a": "SUCCESS", "g": "FAILED", "yes": "UPSTREAM_FAILED", "no": "UPSTREAM_FAILED"}
+    assert statuses(on_value("success", g="failure")) == {
+        "a": "SUCCESS",
+        "g": "FAILED",
+        "yes": "UPSTREAM_FAILED",
+        "no": "UPSTREAM_FAILED",
+    }
     assert on_value({"values": {"n": 2}}, g="success").tasks["g"].branch == "false"
 
 
 def test_a_missing_value_fails_its_reader_once_and_at_once():
     reader = task("b", "a", max_retries=3, **notebook(n=VALUE))
-    ended = wouldrun.simulate(job(task("a"), reader), {"a": {"unset": ["n"], "duration": 5}, "b": {"duration": 9}}).tasks["b"]
+    ended = wouldrun.simulate(
+        job(task("a"), reader), {"a": {"unset": ["n"], "duration": 5}, "b": {"duration": 9}}
+    ).tasks["b"]
     assert (ended.status, ended.attempts, ended.start_seconds, ended.end_seconds) == ("FAILED", 1, 5, 5)
     assert "a succeeded without setting it" in ended.reason
 
@@ -87,7 +110,11 @@ def test_a_value_past_48_kib_fails_its_setter(size, status):
 
 def received(settings, script=None, **more):
     upstream = task("a", max_retries=1), loop("l", "[1, 2, 3]")
-    loaded = job(*upstream, task("b", "a", "l", run_if="ALL_DONE", **settings), parameters=declared(env="prod", who="{{job.name}}"))
+    loaded = job(
+        *upstream,
+        task("b", "a", "l", run_if="ALL_DONE", **settings),
+        parameters=declared(env="prod", who="{{job.name}}"),
+    )
     return wouldrun.simulate(loaded, script, **more).tasks["b"].parameters
 
 
@@ -189,7 +216,9 @@ def test_a_run_parameter_overrides_a_task_parameter_that_the_job_does_not_declar
 )
 def test_a_script_that_does_not_fit_is_an_error(outcomes, more, message):
     tasks = task("extract"), loop("l", "[1, 2]"), task("call", run_job_task={"job_id": 1})
-    loaded = job(*tasks, task("b", "extract", **notebook(x="{{tasks.extract.values.batch_id}}")), parameters=declared(day=""))
+    loaded = job(
+        *tasks, task("b", "extract", **notebook(x="{{tasks.extract.values.batch_id}}")), parameters=declared(day="")
+    )
     with pytest.raises(wouldrun.Error) as error:
         wouldrun.simulate(loaded, outcomes, **more)
     assert message in str(error.value)

@@ -36,7 +36,9 @@ def claims(draw, job):
 
 def holds(claim, played):
     tasks = claim.get("tasks", {}).items()
-    return played.status in claim.get("run", [played.status]) and all(played.statuses[key] in some for key, some in tasks)
+    return played.status in claim.get("run", [played.status]) and all(
+        played.statuses[key] in some for key, some in tasks
+    )
 
 
 @given(small_jobs, rule_sets, st.data())
@@ -84,10 +86,17 @@ def test_each_form_of_table_covers_every_combination(job, rules, extra):
         if "condition_task" not in each and not each["disabled"]
     }
     combinations = [
-        dict(zip(offered, picks, strict=True)) | branches for picks in product(*offered.values()) for (branches,) in branchings(job)
+        dict(zip(offered, picks, strict=True)) | branches
+        for picks in product(*offered.values())
+        for (branches,) in branchings(job)
     ]
-    loaded, options = wouldrun.load(job), {"outcomes": ["success", *extra], "rules": rules, "limit": 0, "budget": None}
-    compact, full, summary = (wouldrun.table(loaded, **options, **form).rows for form in ({}, {"full": True}, {"summary": True}))
+    loaded, options = (
+        wouldrun.load(job),
+        {"outcomes": ["success", *extra], "rules": rules, "limit": 0, "budget": None},
+    )
+    compact, full, summary = (
+        wouldrun.table(loaded, **options, **form).rows for form in ({}, {"full": True}, {"summary": True})
+    )
     assert len(full) == len(combinations)
     for combination in combinations:
         played = oracle.play(job, combination, rules)
@@ -124,7 +133,9 @@ def test_diff_finds_the_smallest_differences(pair, rules):
     sizes = [len(failing(each.outcomes)) for each in diff.differences]
     assert sizes == sorted(sizes)
     assert sizes[:1] == sorted(len(failed) for failed, _ in differing)[:1]
-    changing_the_run = {frozenset(failing(each.outcomes)) for each in diff.differences if each.old.status != each.new.status}
+    changing_the_run = {
+        frozenset(failing(each.outcomes)) for each in diff.differences if each.old.status != each.new.status
+    }
     assert changing_the_run == minimal(failed for failed, matters in differing if matters)
     for each in diff.differences:
         replayed(pair[0], each.old, rules)
@@ -158,7 +169,8 @@ def test_value_may_be_missing_fires_when_a_task_can_start_without_its_supplier(j
         each["task_key"]
         for _, played in every_scenario(job, rules)
         for each in job["tasks"]
-        if played.tasks[each["task_key"]].attempts and any(played.statuses[key] != "SUCCESS" for key in oracle.suppliers(each))
+        if played.tasks[each["task_key"]].attempts
+        and any(played.statuses[key] != "SUCCESS" for key in oracle.suppliers(each))
     }
     assert tasks_with("value-may-be-missing", job, rules) == lacking
 
@@ -173,7 +185,11 @@ def test_masked_failure_fires_when_one_failure_meets_only_tolerant_tasks(job, ru
         if any(played.statuses[key] != "SUCCESS" for key in oracle.suppliers(cause)):
             continue
         for key in {*failed, *oracle.descendants(job, min(failed))}:
-            below = [each for each in job["tasks"] if key in oracle.parents(each) and played.statuses[each["task_key"]] != "DISABLED"]
+            below = [
+                each
+                for each in job["tasks"]
+                if key in oracle.parents(each) and played.statuses[each["task_key"]] != "DISABLED"
+            ]
             if played.statuses[key] in oracle.FAILED and all(each["run_if"] in RUN_IFS[3:] for each in below):
                 masking |= {each["task_key"] for each in below if played.tasks[each["task_key"]].attempts}
     assert tasks_with("masked-failure", job, rules) == masking
@@ -185,7 +201,9 @@ def test_removing_the_redundant_dependencies_changes_nothing(job, rules):
     for finding in wouldrun.check(job, rules=rules, budget=None).findings:
         if finding.check == "redundant-dependency":
             (task,) = (each for each in trimmed["tasks"] if each["task_key"] == finding.task_key)
-            task["depends_on"] = [edge for edge in task["depends_on"] if f"for '{edge['task_key']}'" not in finding.message]
+            task["depends_on"] = [
+                edge for edge in task["depends_on"] if f"for '{edge['task_key']}'" not in finding.message
+            ]
     for each in ("documented", "observed"):
         assert every_scenario(trimmed, each) == every_scenario(job, each)
 

@@ -12,9 +12,11 @@ from tests.support.generators import jobs
 from tests.support.jobs import calls, declared, gate, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.records import record_of
+from wouldrun.api.records import open_record
 from wouldrun.reports.data import compact_json, findings_data, run_data
 from wouldrun.reports.run import run_report
 from wouldrun.reports.terminal import as_text
+from wouldrun.verify.saving import as_scenario_file
 
 BUNDLE = {
     "bundle": {"name": "b"},
@@ -28,14 +30,29 @@ BUNDLE = {
                 "timeout_seconds": 500,
                 "queue": {"enabled": True},
                 "health": {"rules": [{"metric": "RUN_DURATION_SECONDS", "op": "GREATER_THAN", "value": 5}]},
-                "email_notifications": {"on_failure": ["a@example.com"], "on_duration_warning_threshold_exceeded": ["b"]},
+                "email_notifications": {
+                    "on_failure": ["a@example.com"],
+                    "on_duration_warning_threshold_exceeded": ["b"],
+                },
                 "webhook_notifications": {"on_start": [{"id": "1"}]},
                 "job_clusters": [{"job_cluster_key": "k"}],
                 "tasks": [
-                    task("a", max_retries="${var.n}", timeout_seconds=9, job_cluster_key="k", **notebook(d="{{job.parameters.day}}")),
+                    task(
+                        "a",
+                        max_retries="${var.n}",
+                        timeout_seconds=9,
+                        job_cluster_key="k",
+                        **notebook(d="{{job.parameters.day}}"),
+                    ),
                     gate("g", "{{tasks.a.values.n}}", "EQUAL_TO", "1", depends_on="${var.c.edges}"),
                     loop("l", "[1, 2]", "g:true", concurrency=2, nested=calls("child", x="{{input}}")),
-                    task("z", "l", "g:false", run_if="ALL_DONE", pipeline_task={"pipeline_id": "${resources.pipelines.p.id}"}),
+                    task(
+                        "z",
+                        "l",
+                        "g:false",
+                        run_if="ALL_DONE",
+                        pipeline_task={"pipeline_id": "${resources.pipelines.p.id}"},
+                    ),
                 ],
             },
             "child": {"tasks": [task("c", sql_task={"warehouse_id": "1", "file": {"path": "q.sql"}})]},
@@ -106,9 +123,6 @@ records = jobs(most=4).map(lambda job: record_of(job, wouldrun.simulate(wouldrun
 @more
 @given(mutated(records))
 def test_a_damaged_record_gives_an_answer_or_an_error(document):
-    from wouldrun.api.records import open_record
-    from wouldrun.verify.saving import as_scenario_file
-
     with suppress(wouldrun.Error):
         replay = wouldrun.replay(document)
         assert replay.matches == (not replay.mismatches)

@@ -17,7 +17,9 @@ def simulate(job, outcomes, rules, **more):
 
 
 def essence(run):
-    tasks = {key: (each.status, each.attempts, each.start_ms, each.end_ms, each.branch) for key, each in run.tasks.items()}
+    tasks = {
+        key: (each.status, each.attempts, each.start_ms, each.end_ms, each.branch) for key, each in run.tasks.items()
+    }
     return tasks, run.status, run.duration_ms, run.worst_case_ms, set(run.repair_set)
 
 
@@ -58,7 +60,10 @@ def test_inputs_are_not_mutated(scenario):
 def test_every_task_gets_one_status_and_a_reason(scenario):
     run = simulate(*scenario)
     assert list(run.tasks) == [each["task_key"] for each in scenario[0]["tasks"]]
-    assert all(each.status in oracle.RAN + oracle.FAILED + oracle.CANCELED + ("EXCLUDED", "DISABLED") for each in run.tasks.values())
+    assert all(
+        each.status in oracle.RAN + oracle.FAILED + oracle.CANCELED + ("EXCLUDED", "DISABLED")
+        for each in run.tasks.values()
+    )
     assert all(each.reason and wouldrun.explain(each.rule) for each in run.tasks.values())
 
 

@@ -22,7 +22,8 @@ targets:
       jobs:
         nightly:
           parameters: [{name: mode, default: full}]
-          tasks: [{task_key: report, timeout_seconds: 5, run_if: null, depends_on: [{task_key: load}, {task_key: extra}]}]
+          tasks:
+            - {task_key: report, timeout_seconds: 5, run_if: null, depends_on: [{task_key: load}, {task_key: extra}]}
         only_here: {tasks: [{task_key: a}]}
 """
 JOB = """
@@ -48,13 +49,20 @@ def bundle(write):
 
 
 def failing_load(bundle, **options):
-    return wouldrun.simulate(wouldrun.load(bundle, job="nightly", **options), {"load": "failure", "extra": {"duration": 7}})
+    return wouldrun.simulate(
+        wouldrun.load(bundle, job="nightly", **options), {"load": "failure", "extra": {"duration": 7}}
+    )
 
 
 def test_includes_merge_in_order_and_unknown_values_stay(bundle):
     run = failing_load(bundle)
     assert list(run.tasks) == ["load", "report", "extra"]
-    assert run.tasks["load"].parameters == {"table": "main.shop_dev", "owner": "${var.owner}", "me": "${workspace.root_path}", "mode": "daily"}
+    assert run.tasks["load"].parameters == {
+        "table": "main.shop_dev",
+        "owner": "${var.owner}",
+        "me": "${workspace.root_path}",
+        "mode": "daily",
+    }
 
 
 def test_a_target_overrides_by_key(bundle):
@@ -80,7 +88,9 @@ def test_the_order_of_a_variables_sources(bundle, write, monkeypatch):
 
 @pytest.mark.parametrize(("target", "starts"), [("dev", [0, 0, 0, 0, 7]), ("prod", [0, 0, 7, 7, 14])])
 def test_the_mode_and_presets_set_the_concurrency(bundle, target, starts):
-    run = wouldrun.simulate(wouldrun.load(bundle, job="nightly", target=target), {"extra": {"duration": 7}}, trigger_at=[0] * 5)
+    run = wouldrun.simulate(
+        wouldrun.load(bundle, job="nightly", target=target), {"extra": {"duration": 7}}, trigger_at=[0] * 5
+    )
     assert [each.start_seconds for each in run.triggered_runs] == starts
 
 

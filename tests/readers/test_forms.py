@@ -45,7 +45,9 @@ def test_standard_input_and_objects_with_as_dict():
 
 
 def test_a_single_task_job_keeps_its_retries_and_timeout():
-    run = wouldrun.simulate(wouldrun.load({"name": "old", "max_retries": 2, "timeout_seconds": 10, **NOTEBOOK}), {"main": "failure"})
+    run = wouldrun.simulate(
+        wouldrun.load({"name": "old", "max_retries": 2, "timeout_seconds": 10, **NOTEBOOK}), {"main": "failure"}
+    )
     assert (run.tasks["main"].attempts, run.worst_case_seconds) == (3, 30)
 
 
@@ -78,12 +80,20 @@ def test_a_job_is_chosen_by_key_or_name_and_a_broken_one_does_not_get_in_the_way
         ("job.json", {"run": {"run_id": 1, "state": {}, "tasks": TASKS}}, "wouldrun replay"),
         ("job.yml", "colour: blue", "no job found"),
         ("job.yml", "", "no job found"),
-        ("job.yml", "tasks:\n  - task_key: a\n    x: {{job.id}}", "job.yml:3:8: a value that starts with {{ must be in quotes"),
+        (
+            "job.yml",
+            "tasks:\n  - task_key: a\n    x: {{job.id}}",
+            "job.yml:3:8: a value that starts with {{ must be in quotes",
+        ),
         ("job.yml", "tasks:\n  - task_key: a\n    x: {{job.id}}/y", "job.yml:3"),
         ("job.yml", "tasks:\n  - task_key: a\n    task_key: b", "job.yml:3:5: duplicate key 'task_key'"),
         ("job.json", '{"tasks": [],\n"tasks": []}', "job.json:2:1: duplicate key"),
         ("job.yml", b"tasks:\n\t- task_key: a", "job.yml:2:1: invalid YAML: it must be indented with spaces"),
-        ("job.json", '{"tasks": [\n{"task_key": "a"},\n]}', "job.json:3:1: invalid JSON: the last item may not have a comma"),
+        (
+            "job.json",
+            '{"tasks": [\n{"task_key": "a"},\n]}',
+            "job.json:3:1: invalid JSON: the last item may not have a comma",
+        ),
         ("job.yml", "task_key: a\n---\ntask_key: b", "several YAML documents"),
         ("job.yml", b"name: x\n# caf\xe9\ntasks: []", "job.yml:2:1: is not valid UTF-8"),
     ],

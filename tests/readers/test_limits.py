@@ -5,7 +5,9 @@ import pytest
 import wouldrun
 from tests.support.jobs import definition, task
 
-LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 10}]\n" for n in range(1, 9))
+LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{f'*a{n - 1}, ' * 10}]\n" for n in range(1, 9)
+)
 DOUBLING = {"v0": {"default": "x" * 1000}} | {f"v{n}": {"default": f"${{var.v{n - 1}}}" * 2} for n in range(1, 40)}
 
 

@@ -67,7 +67,14 @@ def click_around(page, random, times):
     for _ in range(times):
         page.evaluate("(rules) => { document.getElementById('rules').selectedIndex = rules }", random.randrange(2))
         page.evaluate("() => document.getElementById('reset').click()")
-        page.evaluate(CLICK, [index for index in random.choices(range(count), k=random.randint(1, 4)) for _ in range(random.randint(1, 3))])
+        page.evaluate(
+            CLICK,
+            [
+                index
+                for index in random.choices(range(count), k=random.randint(1, 4))
+                for _ in range(random.randint(1, 3))
+            ],
+        )
         commands.add(agrees_with_its_command(page))
     return commands
 
@@ -94,7 +101,10 @@ AWKWARD = {
 
 def test_the_page_equals_the_evaluator_on_random_scenarios(open_page, write):
     random = Random(0)
-    awkward = write("a.scenarios.yml", {"definition": {"resources": {"jobs": AWKWARD}}, "job": "main", "facts": {"slow": {"duration": 9}}})
+    awkward = write(
+        "a.scenarios.yml",
+        {"definition": {"resources": {"jobs": AWKWARD}}, "job": "main", "facts": {"slow": {"duration": 9}}},
+    )
     commands = click_around(open_page(awkward), random, 170) | click_around(open_page(DEMO), random, 100)
     assert len(commands) >= 200
 

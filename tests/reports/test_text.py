@@ -38,7 +38,13 @@ def test_text_fits_100_columns(write, length, count):
     keys = [f"{number:k>{length}}" for number in range(count)]
     tasks = [task(keys[0], timeout_seconds=60), *(task(key, keys[0], timeout_seconds=60) for key in keys[1:-1])]
     file = write("job.json", definition(*tasks, task(keys[-1], *keys[:-1], run_if="ALL_DONE", timeout_seconds=9)))
-    for words in (["run", "--fail", keys[0], "--duration", f"{keys[0]}=5"], ["duration"], ["risks"], ["table", "--limit", 20], ["check"]):
+    for words in (
+        ["run", "--fail", keys[0], "--duration", f"{keys[0]}=5"],
+        ["duration"],
+        ["risks"],
+        ["table", "--limit", 20],
+        ["check"],
+    ):
         assert widest(cli(words[0], file, *words[1:]).stdout) <= 100, words
 
 
@@ -110,6 +116,8 @@ def test_a_diff_reads_as_a_review(write):
     new = write("new.json", definition(task("a"), task("b", "a", max_retries=2), task("tidy", "b", run_if="ALL_DONE")))
     result = cli("diff", old, new)
     assert result.exit_code == 1
-    assert "These single failures no longer fail the run (was FAILED, now SUCCESS_WITH_FAILURES) a, b" in flat(result.stdout)
+    assert "These single failures no longer fail the run (was FAILED, now SUCCESS_WITH_FAILURES) a, b" in flat(
+        result.stdout
+    )
     assert "b max attempts: 1 -> 3" in flat(result.stdout)
     assert cli("diff", old, old).exit_code == 0

@@ -27,7 +27,14 @@ OBSERVED = {
 }
 OBSERVED |= {edges.replace("X", "N"): row for edges, row in OBSERVED.items() if "X" in edges}
 DOCUMENTED = OBSERVED | {"SX": "run run run run EX EX", "FX": "UF run UF run run EX", "XD": "DI run run run EX DI"}
-UPSTREAM = [task("S"), task("F"), task("C"), task("D", disabled=True), gate("N", "1", "EQUAL_TO", "2"), task("X", "N:true")]
+UPSTREAM = [
+    task("S"),
+    task("F"),
+    task("C"),
+    task("D", disabled=True),
+    gate("N", "1", "EQUAL_TO", "2"),
+    task("X", "N:true"),
+]
 OUTCOMES = {"F": "failure", "C": "canceled"}
 
 
@@ -73,7 +80,13 @@ def test_the_printed_table_has_the_vectors_and_marks_the_disputes(rules, table):
         ("FX", "ALL_FAILED", "documented", "RUNIF-6", "needs All failed, but X was excluded"),
         ("SX", "ALL_SUCCESS", "observed", "RUNIF-6", "needs All succeeded, but X was excluded"),
         ("SN", "ALL_SUCCESS", "documented", "RUNIF-4", "needs All succeeded, but N was false"),
-        ("SD", "AT_LEAST_ONE_FAILED", "documented", "RUNIF-4", "needs At least one failed, but S succeeded, D is disabled"),
+        (
+            "SD",
+            "AT_LEAST_ONE_FAILED",
+            "documented",
+            "RUNIF-4",
+            "needs At least one failed, but S succeeded, D is disabled",
+        ),
         ("SF", "AT_LEAST_ONE_FAILED", "documented", "RUNIF-4", "At least one failed is met: F failed"),
         ("SF", "ALL_DONE", "documented", "RUNIF-4", "All done is met: S succeeded, F failed"),
         ("SD", "ALL_SUCCESS", "documented", "DIS-2", "needs All succeeded, but D is disabled"),

@@ -50,8 +50,20 @@ G = gate("g", "1", "EQUAL_TO", "1")
         ([G, task("b", "g")], "missing-outcome", "b", None, "names no outcome"),
         ([task("a"), task("b", "a:true")], "outcome-on-plain-task", "b", None, "no If/else"),
         ([loop("l", "[1]"), task("b", "l_one")], "invalid-for-each", "b", None, "Depend on 'l'"),
-        ([loop("l", "[1]", nested={"condition_task": G["condition_task"]})], "invalid-for-each", "l", None, "condition_task"),
-        ([loop("l", "[1]", nested={"for_each_task": loop("m", "[1]")["for_each_task"]})], "invalid-for-each", "l", None, "for_each_task"),
+        (
+            [loop("l", "[1]", nested={"condition_task": G["condition_task"]})],
+            "invalid-for-each",
+            "l",
+            None,
+            "condition_task",
+        ),
+        (
+            [loop("l", "[1]", nested={"for_each_task": loop("m", "[1]")["for_each_task"]})],
+            "invalid-for-each",
+            "l",
+            None,
+            "for_each_task",
+        ),
         ([task("a"), loop("l", "[1]", nested={"depends_on": ["a"]})], "invalid-for-each", "l", None, "Move depends_on"),
         ([task("a b")], "invalid-value", "a b", "VALID-6", "ASCII letters"),
         ([task("a" * 101)], "invalid-value", "a" * 101, "VALID-6", "1 to 100"),
@@ -68,22 +80,70 @@ G = gate("g", "1", "EQUAL_TO", "1")
         ([loop("l", "{{input}}")], "unknown-reference", "l", "REF-5", "outside a For each"),
         ([task("a", **notebook(x="{{job.parameters.x}}"))], "unknown-reference", "a", "REF-5", "Declare it"),
         ([task("a", **notebook(x="{{job.run_idd}}"))], "unknown-reference", "a", "REF-5", "'job.run_id'?"),
-        ([task("a", **notebook(x="{{workspace.qqqqqqqqqqqqqqqqqqqqq}}"))], "unknown-reference", "a", "REF-5", "Remove it"),
+        (
+            [task("a", **notebook(x="{{workspace.qqqqqqqqqqqqqqqqqqqqq}}"))],
+            "unknown-reference",
+            "a",
+            "REF-5",
+            "Remove it",
+        ),
         ([task("a", **notebook(x="{{tasks.a.state}}"))], "unknown-reference", "a", "REF-5", "'tasks.a.result_state'?"),
         ([task("a", **notebook(x="{{tasks.zzz.values.n}}"))], "unknown-reference", "a", "REF-5", "no task"),
         ([task("load"), task("a", **notebook(x="{{tasks.lod.run_id}}"))], "unknown-reference", "a", "REF-5", "'load'?"),
-        ([task("a", **notebook(x="{{job.trigger.file_arrival.location}}"))], "unknown-reference", "a", "REF-5", "file_arrival trigger"),
-        ([task("a", **notebook(x="{{job.trigger.table_update.updated_tables}}"))], "unknown-reference", "a", "REF-5", "table_update trigger"),
-        ([task("a"), task("b", **notebook(x="{{tasks.a.values.n}}"))], "reference-not-upstream", "b", "REF-5", "Add 'a'"),
+        (
+            [task("a", **notebook(x="{{job.trigger.file_arrival.location}}"))],
+            "unknown-reference",
+            "a",
+            "REF-5",
+            "file_arrival trigger",
+        ),
+        (
+            [task("a", **notebook(x="{{job.trigger.table_update.updated_tables}}"))],
+            "unknown-reference",
+            "a",
+            "REF-5",
+            "table_update trigger",
+        ),
+        (
+            [task("a"), task("b", **notebook(x="{{tasks.a.values.n}}"))],
+            "reference-not-upstream",
+            "b",
+            "REF-5",
+            "Add 'a'",
+        ),
         ([task("a", **notebook(x="{{tasks.a.values.n}}"))], "reference-not-upstream", "a", "REF-5", "runs earlier"),
-        ([task("a", **notebook(x="{{tasks.b.values.n}}")), task("b", "a")], "reference-not-upstream", "a", "REF-5", "runs earlier"),
-        ([loop("l", "[1]"), task("b", **notebook(x="{{tasks.l_one.values.n}}"))], "reference-not-upstream", "b", "REF-5", "Add 'l'"),
+        (
+            [task("a", **notebook(x="{{tasks.b.values.n}}")), task("b", "a")],
+            "reference-not-upstream",
+            "a",
+            "REF-5",
+            "runs earlier",
+        ),
+        (
+            [loop("l", "[1]"), task("b", **notebook(x="{{tasks.l_one.values.n}}"))],
+            "reference-not-upstream",
+            "b",
+            "REF-5",
+            "Add 'l'",
+        ),
         ([task("a", wait_for=["b"])], "misspelt-field", "a", "VALID-13", "Use 'depends_on'."),
         ([task("a", precedes=["b"])], "misspelt-field", "a", "VALID-13", "on the task that waits"),
         ([task("a", max_retry=1)], "misspelt-field", "a", "VALID-13", "max_retries"),
         ([task("a", email_notifications={"on_failures": ["x"]})], "misspelt-field", "a", "VALID-13", "'on_failure'"),
-        ([task("a"), task("b", depends_on=[{"task_key": "a", "run_if": "ALL_DONE"}])], "misspelt-field", "b", "VALID-13", "on the task that waits"),
-        ([task("l", for_each_task={"inputs": "[1]", "concurency": 2, "task": task("m")})], "misspelt-field", "l", "VALID-13", "concurrency"),
+        (
+            [task("a"), task("b", depends_on=[{"task_key": "a", "run_if": "ALL_DONE"}])],
+            "misspelt-field",
+            "b",
+            "VALID-13",
+            "on the task that waits",
+        ),
+        (
+            [task("l", for_each_task={"inputs": "[1]", "concurency": 2, "task": task("m")})],
+            "misspelt-field",
+            "l",
+            "VALID-13",
+            "concurrency",
+        ),
     ],
 )
 def test_one_fault_gives_one_finding_and_a_refusal_or_a_note(tasks, check, key, rule, words):
@@ -115,19 +175,31 @@ def test_faults_of_the_job_itself_do_not_stop_a_simulation(settings, words):
     (finding,) = faults(task("a"), **settings)
     assert words in f"{finding.message} {finding.fix}"
     assert finding.task_key is None
-    assert [finding.message in each.message for each in wouldrun.simulate(job(task("a"), **settings)).notes][0]
+    assert finding.message in wouldrun.simulate(job(task("a"), **settings)).notes[0].message
 
 
 @pytest.mark.parametrize(
     ("tasks", "settings"),
     [
-        ([task("a" * 100), loop("l", f'["{"x" * 4996}"]', concurrency=100, max_retries=0)], {"max_concurrent_runs": 1000}),
+        (
+            [task("a" * 100), loop("l", f'["{"x" * 4996}"]', concurrency=100, max_retries=0)],
+            {"max_concurrent_runs": 1000},
+        ),
         ([task("a", tags={}, libraries=[], depend_on=None, future_field=1, quantum_task={})], {"tags": {"a": "b"}}),
-        ([task("a", **notebook(x="{{job.trigger.file_arrival.location}}"))], {"trigger": {"file_arrival": {"url": "u"}}}),
-        ([task("a", **notebook(x="{{job.trigger.table_update.`a.b.c`.version}}"))], {"triggers": [{"table": {"a": 1}}]}),
+        (
+            [task("a", **notebook(x="{{job.trigger.file_arrival.location}}"))],
+            {"trigger": {"file_arrival": {"url": "u"}}},
+        ),
+        (
+            [task("a", **notebook(x="{{job.trigger.table_update.`a.b.c`.version}}"))],
+            {"triggers": [{"table": {"a": 1}}]},
+        ),
         ([task("a", **notebook(x="{{job.trigger.file_arrival.location}}"))], {"trigger": "${var.trigger}"}),
         ([task("a", **notebook(x="{{job.start_time.plus_a_day}} {{backfill.later}} {{job}} {{secrets/a/b}}"))], {}),
-        ([task("a", **notebook(x="{{job.parameters.a.b-c}}"))], {"parameters": declared(**{"a.b-c": "", "${var.p}": ""})}),
+        (
+            [task("a", **notebook(x="{{job.parameters.a.b-c}}"))],
+            {"parameters": declared(**{"a.b-c": "", "${var.p}": ""})},
+        ),
         ([task("a"), task("b", **notebook(x="{{tasks.a.run_id}}"))], {}),
         ([task("a"), task("b", "a"), task("c", "b", **notebook(x="{{tasks.a.output.first_row.n}}"))], {}),
     ],
@@ -182,7 +254,9 @@ def test_a_cycle_of_jobs_is_blamed_on_the_call_that_leads_to_it(last, cycle):
     with pytest.raises(wouldrun.Error, match=cycle):
         family(**jobs)
     findings = wouldrun.check({"resources": {"jobs": jobs}}, job="a").findings
-    assert [(each.check, each.task_key) for each in findings if each.severity == "error"] == [("run-job-cycle", "guilty")]
+    assert [(each.check, each.task_key) for each in findings if each.severity == "error"] == [
+        ("run-job-cycle", "guilty")
+    ]
 
 
 def test_many_like_faults_make_a_few_notes():

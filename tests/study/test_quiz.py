@@ -1,6 +1,7 @@
 """The quiz and the worked library."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -63,28 +64,36 @@ def test_each_wrong_choice_has_a_named_misconception():
 
 
 def test_the_exports():
-    assert [len(line.split("\t")) for line in cli("quiz", "--count", 12, "--format", "tsv").stdout.splitlines()] == [3] * 12
+    assert [len(line.split("\t")) for line in cli("quiz", "--count", 12, "--format", "tsv").stdout.splitlines()] == [
+        3
+    ] * 12
     assert cli("quiz", "--count", 2, "--format", "markdown").stdout.count("### Answer") == 2
     assert cli("quiz").stdout == cli("quiz").stdout
     assert "Did you mean 'retries'?" in cli("quiz", "--topic", "retrys").stderr
 
 
 def test_at_a_terminal_it_takes_answers_and_keeps_score():
-    import subprocess
-
     pty = pytest.importorskip("pty")
     first, second = wouldrun.quiz(seed=5, count=2)
     wrong = second.misconceptions[0]
     leader, follower = pty.openpty()
     command = [sys.executable, "-m", "wouldrun", "quiz", "--seed", "5", "--count", "3"]
     with subprocess.Popen(command, stdin=follower, stdout=follower, stderr=follower) as process:
-        os.write(leader, f"z\n{'ABCD'[first.choices.index(first.answer)]}\n{'abcd'[second.choices.index(wrong.choice)]}\nq\n".encode())
+        os.write(
+            leader,
+            f"z\n{'ABCD'[first.choices.index(first.answer)]}\n{'abcd'[second.choices.index(wrong.choice)]}\nq\n".encode(),
+        )
         screen = b""
         while b"--seed 5" not in screen:
             screen += os.read(leader, 4096)
     os.close(leader), os.close(follower)
     text = " ".join(screen.decode().split())
-    assert (process.returncode, "Right." in text, wrong.misconception in text, "Score: 1 of 2" in text) == (0, True, True, True)
+    assert (process.returncode, "Right." in text, wrong.misconception in text, "Score: 1 of 2" in text) == (
+        0,
+        True,
+        True,
+        True,
+    )
 
 
 def test_the_library_explains_each_scenario_and_fits_a_terminal():

@@ -21,7 +21,9 @@ def branchings(*jobs):
         value_of = dict(zip(subjects, values, strict=True))
         branches = [
             {
-                task["task_key"]: str(oracle.compare(value_of[condition["left"]], condition["op"], condition["right"])).lower()
+                task["task_key"]: str(
+                    oracle.compare(value_of[condition["left"]], condition["op"], condition["right"])
+                ).lower()
                 for task in job["tasks"]
                 if _is_open(task) and (condition := task["condition_task"])
             }
@@ -68,7 +70,10 @@ def worst_case(task, rules):
 def longest(job, played, rules):
     ends = {}
     for task in job["tasks"]:
-        key, supplied = task["task_key"], all(played.tasks[name].status == "SUCCESS" for name in oracle.suppliers(task))
+        key, supplied = (
+            task["task_key"],
+            all(played.tasks[name].status == "SUCCESS" for name in oracle.suppliers(task)),
+        )
         own = worst_case(task, rules) if played.tasks[key].attempts and supplied else 0
         ends[key] = own + max((ends[name] for name in oracle.parents(task)), default=0)
     return max(ends.values())

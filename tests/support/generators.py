@@ -32,7 +32,9 @@ def jobs(draw, most=7, *, bounded=False):
         parents = draw(st.lists(st.sampled_from(tasks), max_size=3, unique_by=id)) if tasks else []
         if tasks and not parents and draw(st.booleans()):
             parents = [tasks[-1]]
-        edges = [each["task_key"] + (draw(one_of(":true", ":false")) if "condition_task" in each else "") for each in parents]
+        edges = [
+            each["task_key"] + (draw(one_of(":true", ":false")) if "condition_task" in each else "") for each in parents
+        ]
         above[key] = {name for each in parents for name in (each["task_key"], *above[each["task_key"]])}
         suppliers = [each["task_key"] for each in tasks if each["task_key"] in above[key] and _is_plain(each)]
         value = f"{{{{tasks.{draw(st.sampled_from(suppliers))}.values.%s}}}}" if suppliers else None
@@ -42,7 +44,9 @@ def jobs(draw, most=7, *, bounded=False):
             case "gate":
                 tasks.append(gate(key, *draw(_comparisons(value, sorted(above[key]))), *edges, **settings))
             case "loop":
-                inputs = draw(one_of("[1, 2, 3]", "[1]", "[]", *([value % "items"] * 2 if value and not bounded else [])))
+                inputs = draw(
+                    one_of("[1, 2, 3]", "[1]", "[]", *([value % "items"] * 2 if value and not bounded else []))
+                )
                 tasks.append(loop(key, inputs, *edges, concurrency=draw(one_of(1, 2)), nested=work, **settings))
             case "reader" if value:
                 tasks.append(task(key, *edges, **notebook(n=value % "n"), **settings, **work))
@@ -56,7 +60,9 @@ def _is_plain(settings):
 
 
 def _comparisons(value, ancestors):
-    subjects = one_of("{{job.parameters.level}}", "{{job.parameters.level}}", "7", *([value % "n"] * 3 if value else []))
+    subjects = one_of(
+        "{{job.parameters.level}}", "{{job.parameters.level}}", "7", *([value % "n"] * 3 if value else [])
+    )
     options = [st.tuples(subjects, st.sampled_from(OPERATORS), one_of("5", "10"))] * 3
     if ancestors:
         states = st.sampled_from([f"{{{{tasks.{key}.result_state}}}}" for key in ancestors])

@@ -77,7 +77,11 @@ def _skipped(task, ended, rules):
     edges = [_edge(edge, ended) for edge in task.get("depends_on", [])]
     if not edges:
         return "EXCLUDED" if rules == "observed" and run_if in ("ALL_FAILED", "AT_LEAST_ONE_FAILED") else None
-    if rules == "documented" and is_control_flow(task) and any(ended[key].status == "DISABLED" for key in suppliers(task)):
+    if (
+        rules == "documented"
+        and is_control_flow(task)
+        and any(ended[key].status == "DISABLED" for key in suppliers(task))
+    ):
         edges = ["S" if edge == "D" else edge for edge in edges]
     if run_if in ("ALL_SUCCESS", "ALL_FAILED") and "D" in edges:
         return "DISABLED"
@@ -135,13 +139,19 @@ def retries(task, rules):
 
 
 def _attempts(task, script, start, rules):
-    results, durations = (each if isinstance(each, list) else [each] for each in (script.get("result", "success"), script.get("duration", 0)))
+    results, durations = (
+        each if isinstance(each, list) else [each]
+        for each in (script.get("result", "success"), script.get("duration", 0))
+    )
     timeout, now = task.get("timeout_seconds", 0), start
     for number in itertools.count():
         result, took = results[min(number, len(results) - 1)], durations[min(number, len(durations) - 1)]
         if timeout and (result == "timeout" or took > timeout):
             result, took = "timeout", timeout
-        allowed = {"failure": retries(task, rules), "timeout": task.get("max_retries", 0) * task.get("retry_on_timeout", 0)}
+        allowed = {
+            "failure": retries(task, rules),
+            "timeout": task.get("max_retries", 0) * task.get("retry_on_timeout", 0),
+        }
         if number >= allowed.get(result, 0):
             break
         now += max(took, task.get("min_retry_interval_millis", 0) // 1000)

@@ -13,7 +13,10 @@ A, B, C = task("a"), task("b", "a"), task("c", "b")
 
 
 def mismatches(*parts, **options):
-    return [(each.task_key, each.recorded, each.derived, each.rule) for each in wouldrun.replay(record(*parts), **options).mismatches]
+    return [
+        (each.task_key, each.recorded, each.derived, each.rule)
+        for each in wouldrun.replay(record(*parts), **options).mismatches
+    ]
 
 
 def test_a_wrong_skip_is_one_mismatch_and_not_its_echoes():
@@ -24,7 +27,9 @@ def test_a_wrong_skip_is_one_mismatch_and_not_its_echoes():
 
 def test_a_task_that_should_have_run_or_should_not():
     assert mismatches("SUCCESS", entry(A, "SUCCESS"), entry(B, "EXCLUDED")) == [("b", "EXCLUDED", "RUNS", "RUNIF-4")]
-    assert mismatches("SUCCESS_WITH_FAILURES", entry(A, "FAILED"), entry(B, "SUCCESS")) == [("b", "SUCCESS", "UPSTREAM_FAILED", "RUNIF-4")]
+    assert mismatches("SUCCESS_WITH_FAILURES", entry(A, "FAILED"), entry(B, "SUCCESS")) == [
+        ("b", "SUCCESS", "UPSTREAM_FAILED", "RUNIF-4")
+    ]
 
 
 def test_the_runs_status_is_derived():
@@ -34,7 +39,11 @@ def test_the_runs_status_is_derived():
 
 
 def test_a_mismatch_names_the_rule_and_says_if_the_other_rules_fit(write):
-    entries = entry(A, "SUCCESS"), entry(B | {"run_if": "ALL_FAILED"}, "EXCLUDED"), entry(task("c", "a", "b"), "EXCLUDED")
+    entries = (
+        entry(A, "SUCCESS"),
+        entry(B | {"run_if": "ALL_FAILED"}, "EXCLUDED"),
+        entry(task("c", "a", "b"), "EXCLUDED"),
+    )
     file = write("run.json", record("SUCCESS", *entries))
     result = cli("replay", file)
     assert result.exit_code == 1
@@ -100,7 +109,12 @@ def test_what_cannot_be_replayed(document, message):
     "recorded",
     [
         record("FAILED", *REPAIRED),
-        record("CANCELED", entry(A, "SUCCESS", 0, 0, 900), entry(B, "CANCELED", 0, 1000, 5000), entry(C | {"run_if": "ALL_DONE"}, "UPSTREAM_CANCELED")),
+        record(
+            "CANCELED",
+            entry(A, "SUCCESS", 0, 0, 900),
+            entry(B, "CANCELED", 0, 1000, 5000),
+            entry(C | {"run_if": "ALL_DONE"}, "UPSTREAM_CANCELED"),
+        ),
         record("TIMEDOUT", entry(A, "CANCELED", 0, 0, 5000), entry(B, "UPSTREAM_CANCELED")),
     ],
 )
@@ -114,5 +128,12 @@ def test_a_saved_mismatch_is_a_failing_test_and_no_file_is_lost(write):
     cli("replay", file, "--save", "r.scenarios.yml")
     assert cli("test").exit_code == 1
     before = Path(file).read_bytes()
-    assert cli("replay", file, "--save", file).exit_code == cli("replay", file, "--save", "no/such/folder.yml").exit_code == 2
-    assert (Path(file).read_bytes(), sorted(path.name for path in Path().iterdir())) == (before, ["r.scenarios.yml", "run.json"])
+    assert (
+        cli("replay", file, "--save", file).exit_code
+        == cli("replay", file, "--save", "no/such/folder.yml").exit_code
+        == 2
+    )
+    assert (Path(file).read_bytes(), sorted(path.name for path in Path().iterdir())) == (
+        before,
+        ["r.scenarios.yml", "run.json"],
+    )

@@ -13,7 +13,9 @@ from tests.support.jobs import calls, definition, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.shell import answer, cli, flat
 
-JOB = definition(task("a", timeout_seconds=10, **notebook(x="1")), loop("l", "[1]", "a"), email_notifications={"on_failure": ["x"]})
+JOB = definition(
+    task("a", timeout_seconds=10, **notebook(x="1")), loop("l", "[1]", "a"), email_notifications={"on_failure": ["x"]}
+)
 
 
 def outcome_of(scenario):
@@ -25,7 +27,12 @@ def outcome_of(scenario):
     ("key", "right", "wrong", "message"),
     [
         ("run", "Failed", "Succeeded with failures", "run: expected SUCCESS_WITH_FAILURES, got FAILED"),
-        ("tasks", {"l": "upstream failed"}, {"l": "EXCLUDED"}, "got UPSTREAM_FAILED (needs All succeeded, but a failed)"),
+        (
+            "tasks",
+            {"l": "upstream failed"},
+            {"l": "EXCLUDED"},
+            "got UPSTREAM_FAILED (needs All succeeded, but a failed)",
+        ),
         ("tasks", {"a": "FAILED"}, {"l[0]": "SUCCESS"}, "got no iteration 0 of l"),
         ("attempts", {"a": 1}, {"a": "unbounded"}, "expected unbounded, got 1"),
         ("duration", "5s", 6, "expected 6s, got 5s"),
@@ -36,7 +43,12 @@ def outcome_of(scenario):
         ("parameters", {"l": {}}, {"a": {"y": 1}}, "got no such parameter"),
         ("parameters", {"l": []}, {"a": {}}, "expected {}"),
         ("notifications", ["on_failure"], [], "expected [], got [on_failure]"),
-        ("triggered_runs", [{"start": 0}, {"end": 10, "status": "FAILED"}], [{"start": 0}], "{start: 5s, status: FAILED}"),
+        (
+            "triggered_runs",
+            [{"start": 0}, {"end": 10, "status": "FAILED"}],
+            [{"start": 0}],
+            "{start: 5s, status: FAILED}",
+        ),
     ],
 )
 def test_each_expectation_can_pass_and_can_fail(key, right, wrong, message):
@@ -65,13 +77,17 @@ def test_an_expectation_that_cannot_be_judged_is_an_error(scenario, message):
 
 
 def test_a_repairs_failure_says_which_repair():
-    assert outcome_of({"outcomes": {"a": "failure"}, "repairs": [{"expect": {"rerun": ["a"]}}]})[1].startswith("repair 1: rerun:")
+    assert outcome_of({"outcomes": {"a": "failure"}, "repairs": [{"expect": {"rerun": ["a"]}}]})[1].startswith(
+        "repair 1: rerun:"
+    )
 
 
 def test_a_path_into_a_child_that_did_not_run_fails():
     jobs = {"p": definition(task("call", **calls("c"))), "c": definition(task("x"))}
     scenario = {"name": "s", "outcomes": {"call": "success"}, "expect": {"tasks": {"call/x": "SUCCESS"}}}
-    (result,) = wouldrun.test({"definition": {"resources": {"jobs": jobs}}, "job": "p", "scenarios": [scenario]}).results
+    (result,) = wouldrun.test(
+        {"definition": {"resources": {"jobs": jobs}}, "job": "p", "scenarios": [scenario]}
+    ).results
     assert result.problems[0].message.endswith("got no child run of call")
 
 
@@ -102,10 +118,15 @@ def test_a_folder_is_searched_and_each_format_reports_the_failures():
     assert "x.scenarios.yml:7:19: run: expected SUCCESS, got FAILED" in flat(result.stdout)
     assert [each["outcome"] for each in answer("test")["results"]] == ["passed", "failed", "failed", "failed"]
     cases = ElementTree.fromstring(cli("test", "--format", "junit").stdout).iter("testcase")
-    assert [(case.get("name"), case.find("failure") is not None) for case in cases][:2] == [("holds", False), ('wrong, <b> & "x": 100%', True)]
+    assert [(case.get("name"), case.find("failure") is not None) for case in cases][:2] == [
+        ("holds", False),
+        ('wrong, <b> & "x": 100%', True),
+    ]
     lines = cli("test", "--format", "github").stdout.splitlines()
     assert len(lines) == 3
-    assert lines[0].startswith('::error file=checks/x.scenarios.yml,line=7,col=19,title=wrong%2C <b> & "x"%3A 100%25::run: expected')
+    assert lines[0].startswith(
+        '::error file=checks/x.scenarios.yml,line=7,col=19,title=wrong%2C <b> & "x"%3A 100%25::run: expected'
+    )
 
 
 @pytest.mark.usefixtures("folder")
@@ -120,7 +141,9 @@ def test_finding_nothing_to_test_is_an_error(write):
 
 
 def test_an_undecided_property_exits_3(write):
-    file = write("p.scenarios.yml", {"definition": JOB, "properties": [{"name": "p", "then": {"tasks": {"a": "started"}}}]})
+    file = write(
+        "p.scenarios.yml", {"definition": JOB, "properties": [{"name": "p", "then": {"tasks": {"a": "started"}}}]}
+    )
     assert (cli("test", file).exit_code, cli("test", file, "--budget", "0").exit_code) == (0, 3)
 
 
@@ -129,14 +152,20 @@ def test_pytest_collects_a_test_for_each_scenario_and_property(pytester):
     pytester.mkdir("checks").joinpath("x.scenarios.yml").write_text(FILE)
     result = pytester.runpytest()
     result.assert_outcomes(passed=1, failed=3)
-    result.stdout.fnmatch_lines(["*x.scenarios.yml:8:19: run: expected SUCCESS, got FAILED*", "To see it: wouldrun run *"])
+    result.stdout.fnmatch_lines(
+        ["*x.scenarios.yml:8:19: run: expected SUCCESS, got FAILED*", "To see it: wouldrun run *"]
+    )
     result.stdout.no_fnmatch_line("*Traceback*")
 
 
 def test_the_plugin_imports_nothing_at_the_start():
-    code = "import sys; before = set(sys.modules); import wouldrun.pytest_plugin; print(*sorted(set(sys.modules) - before))"
+    code = "import sys; before = set(sys.modules); import wouldrun.pytest_plugin"
+    code += "; print(*sorted(set(sys.modules) - before))"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert [name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names] == ["wouldrun", "wouldrun.pytest_plugin"]
+    assert [name for name in loaded if name.partition(".")[0] not in sys.stdlib_module_names] == [
+        "wouldrun",
+        "wouldrun.pytest_plugin",
+    ]
 
 
 def test_the_schema_takes_the_library_and_refuses_a_typo():

@@ -38,10 +38,7 @@ def first_dispute(model: Model, search: Search) -> tuple[str, str] | None:
 
 
 def caveats(
-    model: Model,
-    search: Search,
-    other_answer: Callable[[], str | None] | None = None,
-    also: str | None = None,
+    model: Model, search: Search, other_answer: Callable[[], str | None] | None = None, also: str | None = None
 ) -> list[Note]:
     """`other_answer` gives the answer under the other rule set, or None if it is the same.
 
@@ -56,9 +53,7 @@ def caveats(
             notes += [Note(rule, f"Under --rules {other}, {answer}.")] if answer else []
         notes += _assumptions(model, search)
     except OutOfTime:
-        notes.append(
-            Note("ANALYSIS-2", f"The budget ran out before the answer was compared with --rules {other}.")
-        )
+        notes.append(Note("ANALYSIS-2", f"The budget ran out before the answer was compared with --rules {other}."))
     return notes
 
 

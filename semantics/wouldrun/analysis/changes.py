@@ -27,16 +27,10 @@ class Change(Struct, frozen=True):
 
 def changes_between(old: Plan, new: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> list[Change]:
     before, after = _measures(old, rules, pinned), _measures(new, rules, pinned)
-    return [
-        Change(*name, before[name], value)
-        for name, value in after.items()
-        if before.get(name, value) != value
-    ]
+    return [Change(*name, before[name], value) for name, value in after.items() if before.get(name, value) != value]
 
 
-def _measures(
-    plan: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]
-) -> dict[tuple[str | None, str], Measure]:
+def _measures(plan: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> dict[tuple[str | None, str], Measure]:
     job, graph = plan.job, plan.graph
     cases = WorstCases(job.children, plan.child_graphs, rules)
     bounds = cases.of_tasks(job, graph, job_parameters(job, pinned), whole_run(graph, rules, {}).disabled)
@@ -46,9 +40,7 @@ def _measures(
     measures |= {(None, f"parameters.{name}"): default for name, default in job.parameters.items()}
     for task in job.tasks:
         policy = policy_of(task.body, rules)
-        measures[task.key, "max_attempts"] = (
-            None if policy.after_failure is None else policy.after_failure + 1
-        )
+        measures[task.key, "max_attempts"] = None if policy.after_failure is None else policy.after_failure + 1
         measures[task.key, "retry_on_timeout"] = "true" if task.body.retry_on_timeout else "false"
         measures[task.key, "worst_case_seconds"] = seconds(bounds[task.key])
     return measures

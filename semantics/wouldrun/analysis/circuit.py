@@ -1,6 +1,7 @@
 """A circuit of AND gates, which the rules are traced into. A literal is a node's number, or its negation."""
 
 from collections.abc import Collection, Iterable, MutableMapping, Sequence
+from operator import neg
 
 TRUE, FALSE = 1, -1
 
@@ -10,31 +11,32 @@ class Circuit:
 
     def __init__(self) -> None:
         self.gates: list[tuple[int, ...] | None] = [None, ()]  # None marks an input
-        self._numbers: dict[frozenset[int], int] = {}
+        self._numbers: dict[tuple[int, ...], int] = {}
 
     def new_input(self) -> int:
         self.gates.append(None)
         return len(self.gates) - 1
 
     def all(self, literals: Iterable[int], /) -> int:
-        operands = set(literals)
+        return self._gate(set(literals))
+
+    def any(self, literals: Iterable[int], /) -> int:
+        return -self._gate(set(map(neg, literals)))
+
+    def _gate(self, operands: set[int]) -> int:
         if FALSE in operands:
             return FALSE
         operands.discard(TRUE)
         if len(operands) < 2:
             return operands.pop() if operands else TRUE
-        key = frozenset(operands)
+        key = tuple(sorted(operands))
         number = self._numbers.get(key)
         if number is None:
-            for literal in operands:
-                if -literal in operands:
-                    return FALSE
+            if not operands.isdisjoint(map(neg, key)):
+                return FALSE
             number = self._numbers[key] = len(self.gates)
-            self.gates.append(tuple(sorted(operands)))
+            self.gates.append(key)
         return number
-
-    def any(self, literals: Iterable[int], /) -> int:
-        return -self.all([-literal for literal in literals])
 
     def not_(self, literal: int, /) -> int:
         return -literal

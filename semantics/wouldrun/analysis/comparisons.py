@@ -48,9 +48,7 @@ def operands(
 
 def watched_tasks(plan: Plan, task: Task) -> list[str]:
     """The upstream tasks whose result_state the condition reads."""
-    found = (
-        reference for text in task.templates for reference in references_in(text) if reference.is_result_state
-    )
+    found = (reference for text in task.templates for reference in references_in(text) if reference.is_result_state)
     return sorted({each.path[1] for each in found if upstream_of(plan.graph, task.key, each) == each.path[1]})
 
 
@@ -66,11 +64,7 @@ def open_comparison(plan: Plan, task: Task, pinned: Mapping[str, Resolved]) -> C
     left, right = operands(plan, task, pinned, {})
     if left.known or (not right.known and right.text < left.text):
         left, op, right = right, _MIRRORED.get(op, op), left
-    return (
-        Comparison((left.text,), op, right.text)
-        if right.known
-        else Comparison((left.text, right.text), op, "0")
-    )
+    return Comparison((left.text,), op, right.text) if right.known else Comparison((left.text, right.text), op, "0")
 
 
 def unscripted_branch(plan: Plan, task: Task, pinned: Mapping[str, Resolved]) -> bool | None:

@@ -78,8 +78,7 @@ def diff(
         complete = False
     replayers = Replayer(models[0]), Replayer(models[1])
     differences = [
-        _difference(replayers, inputs)
-        for inputs in sorted(found, key=lambda each: len(space.outcomes_in(each)))
+        _difference(replayers, inputs) for inputs in sorted(found, key=lambda each: len(space.outcomes_in(each)))
     ]
     return Diff(
         old_job=old.job.key,
@@ -99,9 +98,7 @@ def diff(
 def _differ(old: Model, new: Model) -> tuple[int, int]:
     """When the run statuses differ, and when those of some task in both jobs do."""
     circuit = old.circuit
-    run = circuit.any(
-        [circuit.differ(old.run.get(status, FALSE), new.run.get(status, FALSE)) for status in RunStatus]
-    )
+    run = circuit.any([circuit.differ(old.run.get(status, FALSE), new.run.get(status, FALSE)) for status in RunStatus])
     return run, circuit.any([old.differs_from(new, key) for key in old.tasks if key in new.tasks])
 
 
@@ -122,14 +119,10 @@ def _smallest_differences(models: tuple[Model, Model], shared: Search) -> Iterat
 
 def _difference(replayers: tuple[Replayer, Replayer], inputs: Inputs) -> Difference:
     space = replayers[0].model.space
-    scripts = {
-        key: _outlasting(replayers, key, outcome) for key, outcome in space.outcomes_in(inputs).items()
-    }
+    scripts = {key: _outlasting(replayers, key, outcome) for key, outcome in space.outcomes_in(inputs).items()}
     old, new = (
         replayer.witness(
-            inputs,
-            lambda _: True,
-            {key: each for key, each in scripts.items() if each and key in replayer.model.tasks},
+            inputs, lambda _: True, {key: each for key, each in scripts.items() if each and key in replayer.model.tasks}
         )
         for replayer in replayers
     )
@@ -137,21 +130,13 @@ def _difference(replayers: tuple[Replayer, Replayer], inputs: Inputs) -> Differe
     if old.status is new.status and all(old.task_statuses[key] is new.task_statuses[key] for key in shared):
         raise AssertionError(f"the analysis and the evaluator disagree on {new.outcomes}")
     outcomes, values = old.outcomes | new.outcomes, dict[str, str]()
-    for key in [
-        key for key, branch in old.outcomes.items() if branch in ("true", "false") and outcomes[key] != branch
-    ]:
+    for key in [key for key, branch in old.outcomes.items() if branch in ("true", "false") and outcomes[key] != branch]:
         del outcomes[key]
         values |= _deciding_values(replayers, key, inputs)
     for text, value in values.items():
         reference = sole_reference(text)
-        if (
-            reference
-            and reference.value_key
-            and isinstance(script := outcomes.get(reference.path[1], {}), dict)
-        ):
-            outcomes[reference.path[1]] = script | {
-                "values": script.get("values", {}) | {reference.value_key: value}
-            }
+        if reference and reference.value_key and isinstance(script := outcomes.get(reference.path[1], {}), dict):
+            outcomes[reference.path[1]] = script | {"values": script.get("values", {}) | {reference.value_key: value}}
     return Difference(outcomes, values, old, new)
 
 
@@ -182,9 +167,7 @@ def _notes(models: tuple[Model, Model], search: Search, differs: bool) -> list[N
 
     def other_answer() -> str | None:
         theirs = search.possible(old.circuit.any(_differ(old.other, new.other)))
-        return (
-            None if theirs == differs else f"{'some' if theirs else 'no'} scenario gives different statuses"
-        )
+        return None if theirs == differs else f"{'some' if theirs else 'no'} scenario gives different statuses"
 
     try:
         in_old = first_dispute(old, search)

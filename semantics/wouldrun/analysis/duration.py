@@ -102,11 +102,7 @@ class Bounds:
             return each
         count = iteration_count(self.model.plan.job, task, self.parameters)
         total = (
-            0
-            if count == 0
-            else None
-            if count is None or each is None
-            else waves(count, slots(task.for_each)) * each
+            0 if count == 0 else None if count is None or each is None else waves(count, slots(task.for_each)) * each
         )
         return least(total, task.timeout_ms or None)
 
@@ -114,9 +110,7 @@ class Bounds:
         job, graph = self.model.plan.job, self.model.plan.graph
         count = iteration_count(job, task, self.parameters) if task.for_each else None
         attempt = self.cases.of_attempt(job, graph, task, self.parameters)
-        return stretched(
-            task, policy_of(task.body, self.model.rules), attempt, count, self.weights[task.key], last
-        )
+        return stretched(task, policy_of(task.body, self.model.rules), attempt, count, self.weights[task.key], last)
 
 
 def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_stop: ShouldStop) -> Duration:
@@ -209,9 +203,7 @@ def _all_hang(bounds: Bounds) -> int | None:
     lengths = {key: bounds.hang(plan.graph.tasks[key]) for key in _running(bounds, hangs)}
     if None in lengths.values():
         return bounds.cap
-    return least(
-        schedule(plan.graph, {key: length or 0 for key, length in lengths.items()}).length_ms, bounds.cap
-    )
+    return least(schedule(plan.graph, {key: length or 0 for key, length in lengths.items()}).length_ms, bounds.cap)
 
 
 def _notes(bounds: Bounds, upper: int | None) -> list[Note]:
@@ -221,9 +213,7 @@ def _notes(bounds: Bounds, upper: int | None) -> list[Note]:
         theirs = Bounds(model.other, bounds.search).worst()
         return None if theirs == upper else f"the worst case is {format_duration(theirs)}"
 
-    serverless = any(
-        auto_optimized(task) for each in (job, *job.children.values()) for task in each.all_tasks()
-    )
+    serverless = any(auto_optimized(task) for each in (job, *job.children.values()) for task in each.all_tasks())
     notes = caveats(model, bounds.search, other_answer, also="RETRY-4" if serverless else None)
     by_default = [
         task.key

@@ -85,9 +85,7 @@ class PathSearch:
         assert answer is not None
         return answer
 
-    def _best(
-        self, key: str, assumed: frozenset[int], samples: int, to_beat: int
-    ) -> Generator[_Call, Finish, Finish]:
+    def _best(self, key: str, assumed: frozenset[int], samples: int, to_beat: int) -> Generator[_Call, Finish, Finish]:
         """The latest end of a task under what is `assumed`. Exact, with a path, only if it is past `to_beat`."""
         if remembered := self._remembered(key, assumed, samples, to_beat):
             return remembered

@@ -76,9 +76,7 @@ class Model:
     @cached_property
     def ending(self) -> Ending[int]:
         classes = (Edge.FAILED, Edge.CANCELED, Edge.DISABLED)
-        return Ending(
-            *({key: self.classes(key, None).get(edge, FALSE) for key in self.tasks} for edge in classes)
-        )
+        return Ending(*({key: self.classes(key, None).get(edge, FALSE) for key in self.tasks} for edge in classes))
 
     @cached_property
     def leaf(self) -> dict[str, int]:
@@ -123,16 +121,12 @@ class Model:
             suppliers = control_suppliers(self.plan.graph, task)
             supplier_off = circuit.any(self.tasks[key].has(TaskStatus.DISABLED) for key in suppliers)
             survives = survives_disabling(circuit, self.rules, supplier_off)
-            edges[Edge.SUCCESS] = circuit.any(
-                (edges[Edge.SUCCESS], circuit.all((survives, edges[Edge.DISABLED])))
-            )
+            edges[Edge.SUCCESS] = circuit.any((edges[Edge.SUCCESS], circuit.all((survives, edges[Edge.DISABLED]))))
             edges[Edge.DISABLED] = circuit.all((edges[Edge.DISABLED], -survives))
             enabled = circuit.any(
                 -self.tasks[key].has(TaskStatus.DISABLED) for key in self.plan.graph.parents[task.key]
             )
-            disabled = circuit.any(
-                (turned_off, disables(circuit, task.run_if, edges[Edge.DISABLED], enabled))
-            )
+            disabled = circuit.any((turned_off, disables(circuit, task.run_if, edges[Edge.DISABLED], enabled)))
         verdicts = self.decide(self.rules, task, edges)
         if disabled != FALSE:
             verdicts = {verdict: circuit.all((literal, -disabled)) for verdict, literal in verdicts.items()}
@@ -159,9 +153,7 @@ class Model:
     def differs_from(self, other: "Model", key: str) -> int:
         """When a task has another status in the other model, which shares this one's space."""
         mine, theirs = self.tasks[key], other.tasks[key]
-        return self.circuit.any(
-            [self.circuit.differ(mine.has(each), theirs.has(each)) for each in TaskStatus]
-        )
+        return self.circuit.any([self.circuit.differ(mine.has(each), theirs.has(each)) for each in TaskStatus])
 
     def suppliers(self, task: Task) -> list[str]:
         """The tasks without whose values this one fails. A loop with no iterations needs none for them."""
@@ -183,9 +175,7 @@ class Model:
             if outcome is not Outcome.DISABLED:
                 # An outcome that would be retried for ever stands for failing as long as it may, then succeeding.
                 status = ending(self.plan.job, task, outcome, self.space.pinned) or TaskStatus.SUCCESS
-                terms.setdefault(status, []).append(
-                    self.circuit.all((works, self.space.chosen(task.key, outcome)))
-                )
+                terms.setdefault(status, []).append(self.circuit.all((works, self.space.chosen(task.key, outcome))))
         return FALSE
 
     def _condition(self, task: Task, works: int, terms: dict[TaskStatus, list[int]]) -> int:
@@ -204,16 +194,14 @@ class Model:
         watched = watched_tasks(self.plan, task)
         options = [self.tasks[key].statuses for key in watched]
         if prod(map(len, options)) > _MOST_COMBINATIONS:
-            problem = f"'{task.key}' reads result states with more than the limit of {_MOST_COMBINATIONS:,} combinations"
+            problem = (
+                f"'{task.key}' reads result states with more than the limit of {_MOST_COMBINATIONS:,} combinations"
+            )
             raise LimitError(problem, task.position())
         terms: dict[bool | None, list[int]] = {True: [], False: [], None: []}
         for statuses in product(*options):
-            left, right = operands(
-                self.plan, task, self.space.pinned, dict(zip(watched, statuses, strict=True))
-            )
-            outcome = (
-                compare(left.text, task.condition.op, right.text) if left.known and right.known else None
-            )
+            left, right = operands(self.plan, task, self.space.pinned, dict(zip(watched, statuses, strict=True)))
+            outcome = compare(left.text, task.condition.op, right.text) if left.known and right.known else None
             terms[outcome].append(
                 self.circuit.all(each[status] for each, status in zip(options, statuses, strict=True))
             )

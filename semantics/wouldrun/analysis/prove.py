@@ -42,12 +42,7 @@ class Proof(Struct, frozen=True, kw_only=True):
 
 
 def prove(
-    plan: Plan,
-    when: Claim,
-    then: Claim,
-    rules: RuleSet,
-    parameters: Mapping[str, str],
-    should_stop: ShouldStop,
+    plan: Plan, when: Claim, then: Claim, rules: RuleSet, parameters: Mapping[str, str], should_stop: ShouldStop
 ) -> Proof:
     if not then.tasks and then.run is None:
         raise ScenarioError("there is nothing to prove: 'then' names no task and not the run", then.position)
@@ -63,9 +58,7 @@ def prove(
         verdict = Verdict.UNDECIDED
     if verdict is Verdict.REFUTED:
         inputs = search.smallest_known(_literal(model, when), -_literal(model, then))
-        witness = Replayer(model).witness(
-            inputs, lambda run: not _breaches(when, run) and bool(_breaches(then, run))
-        )
+        witness = Replayer(model).witness(inputs, lambda run: not _breaches(when, run) and bool(_breaches(then, run)))
         instead = " and ".join(_breaches(then, Variation(witness.status, witness.task_statuses, {})))
 
     def other_answer() -> str | None:
@@ -92,16 +85,10 @@ def _verdict(model: Model, search: Search, when: Claim, then: Claim) -> Verdict:
 
 
 def _literal(model: Model, claim: Claim) -> int:
-    run = (
-        TRUE
-        if claim.run is None
-        else model.circuit.any(model.run.get(status, FALSE) for status in sorted(claim.run))
-    )
+    run = TRUE if claim.run is None else model.circuit.any(model.run.get(status, FALSE) for status in sorted(claim.run))
     return model.circuit.all((run, *(model.has(key, sorted(statuses)) for key, statuses in claim.tasks)))
 
 
 def _breaches(claim: Claim, run: Variation) -> list[str]:
-    wrong = [
-        f"{key} is {run.statuses[key]}" for key, statuses in claim.tasks if run.statuses[key] not in statuses
-    ]
+    wrong = [f"{key} is {run.statuses[key]}" for key, statuses in claim.tasks if run.statuses[key] not in statuses]
     return wrong if claim.run is None or run.status in claim.run else [*wrong, f"the run is {run.status}"]

@@ -33,12 +33,7 @@ class Risks(Struct, frozen=True, kw_only=True):
 
 
 def risks(
-    plan: Plan,
-    status: RunStatus,
-    size: int,
-    rules: RuleSet,
-    parameters: Mapping[str, str],
-    should_stop: ShouldStop,
+    plan: Plan, status: RunStatus, size: int, rules: RuleSet, parameters: Mapping[str, str], should_stop: ShouldStop
 ) -> Risks:
     model = Model(Space([plan], parameters), plan, rules)
     search = Search(model.space, should_stop)

@@ -31,10 +31,7 @@ def run_if_table(rules: RuleSet) -> list[RunIfRow]:
     rows = []
     for edges in (edges for size in range(3) for edges in combinations(Edge, size)):
         ours, theirs = (
-            {
-                run_if: str(SKIPPED_AS.get(verdict_for(each, run_if, frozenset(edges)), RUNS))
-                for run_if in RunIf
-            }
+            {run_if: str(SKIPPED_AS.get(verdict_for(each, run_if, frozenset(edges)), RUNS)) for run_if in RunIf}
             for each in (rules, rules.other)
         )
         differing = {run_if: result for run_if, result in theirs.items() if result != ours[run_if]}

@@ -33,9 +33,7 @@ def schedule(graph: Graph, lengths: Mapping[str, int]) -> Schedule:
     """A task with no entry in `lengths` is skipped: it takes no time, and is not listed on the path."""
     ends: dict[str, int] = {}
     for task in graph.order:
-        ends[task.key] = lengths.get(task.key, 0) + max(
-            [ends[key] for key in graph.parents[task.key]], default=0
-        )
+        ends[task.key] = lengths.get(task.key, 0) + max([ends[key] for key in graph.parents[task.key]], default=0)
     path = []
     candidates = list(ends)
     while candidates:
@@ -53,6 +51,4 @@ def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str])
     if run.duration_ms is None:
         return None
     started = {key: task for key, task in run.tasks.items() if task.attempts}
-    return schedule(
-        plan.graph, {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()}
-    )
+    return schedule(plan.graph, {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()})

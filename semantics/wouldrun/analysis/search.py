@@ -113,9 +113,7 @@ class Search:
 
     def _fewest_failures(self, literals: Sequence[int]) -> list[int]:
         """Assumptions that only the smallest scenarios meet. Each conflict among the wishes costs one failure."""
-        wishes: dict[int, tuple[list[int], int]] = {
-            -literal: ([literal], 1) for literal in self.failing.values()
-        }
+        wishes: dict[int, tuple[list[int], int]] = {-literal: ([literal], 1) for literal in self.failing.values()}
 
         def wish_for_fewer_than(count: int, counted: list[int]) -> None:
             if count <= len(counted):
@@ -145,9 +143,7 @@ class Search:
         rank = {literal: index for index, literal in enumerate(wishes)}
         kept, dropped = dict(rank), []
         while not self.solve([*required, *kept]):
-            dropped.append(
-                max((literal for literal in self.solver.core() if literal in kept), key=rank.__getitem__)
-            )
+            dropped.append(max((literal for literal in self.solver.core() if literal in kept), key=rank.__getitem__))
             del kept[dropped[-1]]
         found = self.solver.true_inputs()
         for literal in sorted(dropped, key=rank.__getitem__):

@@ -97,9 +97,7 @@ class Space:
         self.holds: dict[Comparison, int] = {}
         self.groups = self._groups(plans)
         self.branch_inputs = [frozenset(abs(self.holds[each]) for each in group.comparisons) for group in self.groups]
-        self.valid = self.circuit.all(
-            [self._consistent(group) for group in self.groups if group.comparisons[1:]]
-        )
+        self.valid = self.circuit.all([self._consistent(group) for group in self.groups if group.comparisons[1:]])
 
     def _groups(self, plans: Sequence[Plan]) -> list[Group]:
         subjects: dict[tuple[str, ...], dict[Comparison, bool | None]] = {}
@@ -120,18 +118,14 @@ class Space:
             self.holds[comparison] = -node if default else node
         options = []
         for vector in vectors:
-            flipped = (
-                node for node, one, other in zip(nodes, vector, vectors[0], strict=True) if one != other
-            )
+            flipped = (node for node, one, other in zip(nodes, vector, vectors[0], strict=True) if one != other)
             options.append((vector, frozenset(flipped), values[vector]))
         return Group(list(usual), options)
 
     def _consistent(self, group: Group) -> int:
         literals = [self.holds[comparison] for comparison in group.comparisons]
         return self.circuit.any(
-            self.circuit.all(
-                literal if holds else -literal for literal, holds in zip(literals, vector, strict=True)
-            )
+            self.circuit.all(literal if holds else -literal for literal, holds in zip(literals, vector, strict=True))
             for vector, _, _ in group.options
         )
 
@@ -145,11 +139,7 @@ class Space:
 
     def failing(self) -> dict[str, int]:
         """For each task that can be made to fail or time out, whether it is."""
-        return {
-            key: self.circuit.any(selectors.values())
-            for key, selectors in self.selectors.items()
-            if selectors
-        }
+        return {key: self.circuit.any(selectors.values()) for key, selectors in self.selectors.items() if selectors}
 
     def outcomes_in(self, inputs: Inputs) -> dict[str, Outcome]:
         return dict(self._selected[node] for node in sorted(inputs) if node in self._selected)

@@ -22,9 +22,7 @@ def column_choices(model: Model, key: str) -> dict[str, int]:
 def summary_rows(
     model: Model, search: Search, columns: Sequence[str], limit: int
 ) -> Iterator[tuple[dict[str, str], RunStatus]]:
-    literals = {
-        (key, word): literal for key in columns for word, literal in column_choices(model, key).items()
-    }
+    literals = {(key, word): literal for key in columns for word, literal in column_choices(model, key).items()}
     place = {choice: index for index, choice in enumerate(literals)}
     for status in RunStatus:
         cubes: list[Cube] = []

@@ -37,9 +37,7 @@ _LABELS = {
 class _Switched(Model):
     """A condition goes as `run` takes it, unless a switch says otherwise as `--branch` would."""
 
-    def __init__(
-        self, space: Space, plan: Plan, rules: RuleSet, switches: Mapping[tuple[str, bool], int]
-    ) -> None:
+    def __init__(self, space: Space, plan: Plan, rules: RuleSet, switches: Mapping[tuple[str, bool], int]) -> None:
         self._switches = switches
         self.unswitched: dict[str, bool | None] = {}  # None: it depends on the run
         super().__init__(space, plan, rules)
@@ -49,9 +47,7 @@ class _Switched(Model):
         holds = TRUE if task.key in self.open else holds
         self.unswitched[task.key] = {(TRUE, FALSE): True, (FALSE, FALSE): False}.get((holds, fails))
         true, false = self._switches[task.key, True], self._switches[task.key, False]
-        return self.circuit.any((true, self.circuit.all((holds, -false)))), self.circuit.all(
-            (fails, -true, -false)
-        )
+        return self.circuit.any((true, self.circuit.all((holds, -false)))), self.circuit.all((fails, -true, -false))
 
 
 class Switchboard:
@@ -60,15 +56,11 @@ class Switchboard:
         self._pinned = job_parameters(job, given(parameters))
         self._space = Space([plan], {name: value.text for name, value in self._pinned.items()}, self._offer)
         gates = (task.key for task in job.tasks if task.condition)
-        self._switches = {
-            (key, side): self._space.circuit.new_input() for key in gates for side in (True, False)
-        }
+        self._switches = {(key, side): self._space.circuit.new_input() for key in gates for side in (True, False)}
         self._models = [_Switched(self._space, plan, each, self._switches) for each in (rules, rules.other)]
         scenario = Scenario(parameters=parameters, job_timeout=False)
         self._plain = [play(plan, scenario, model.rules)[0].run for model in self._models]
-        self._parameters = [
-            word for name, value in parameters.items() for word in ("--param", f"{name}={value}")
-        ]
+        self._parameters = [word for name, value in parameters.items() for word in ("--param", f"{name}={value}")]
 
     def _offer(self, task: Task, _: list[Outcome]) -> list[Outcome]:
         if task.disabled:
@@ -76,11 +68,7 @@ class Switchboard:
         tried = [Outcome.FAILURE, Outcome.TIMEOUT]
         if task.for_each and task.timeout_ms:
             tried.pop()  # which of its two timeouts comes first is a matter of time, and the circuit has none
-        if (
-            task.for_each
-            and fixed_inputs(self._plan.job, task, self._pinned) is None
-            and declared_count(task) == 0
-        ):
+        if task.for_each and fixed_inputs(self._plan.job, task, self._pinned) is None and declared_count(task) == 0:
             tried = []
         ends = (each for each in tried if ending(self._plan.job, task, each, self._pinned) in FAILURES)
         return [Outcome.SUCCESS, *ends, Outcome.DISABLED]
@@ -113,24 +101,15 @@ class Switchboard:
             guessed = key in model.open and unscripted_branch(self._plan, task, self._pinned) is None
             name = "auto" if usual is None else branch_name(usual)
             yield choice(
-                name,
-                "decides for itself" if usual is None else f"is {name}",
-                0,
-                Script(branch=guessed or None),
+                name, "decides for itself" if usual is None else f"is {name}", 0, Script(branch=guessed or None)
             )
             for side in (side for side in (True, False) if side is not usual):
                 yield choice(
-                    branch_name(side),
-                    f"is {branch_name(side)}",
-                    self._switches[key, side],
-                    Script(branch=side),
+                    branch_name(side), f"is {branch_name(side)}", self._switches[key, side], Script(branch=side)
                 )
         for outcome in self._space.outcomes[key][1 if task.condition else 0 :]:
             yield choice(
-                outcome,
-                _LABELS[outcome],
-                self._space.selectors[key].get(outcome, 0),
-                self._script(task, outcome),
+                outcome, _LABELS[outcome], self._space.selectors[key].get(outcome, 0), self._script(task, outcome)
             )
 
     def _script(self, task: Task, outcome: Outcome) -> Script:
@@ -149,9 +128,7 @@ class Switchboard:
         excluded = {key: traced.has(TaskStatus.EXCLUDED) for key, traced in model.tasks.items()}
         repaired = needs_repair(circuit, model.rules, self._plan.graph, model.ending.failed, excluded)
         deciding = {
-            RunStatus.FAILED: [
-                circuit.all((model.leaf[key], model.ending.failed[key])) for key in job.task_keys
-            ],
+            RunStatus.FAILED: [circuit.all((model.leaf[key], model.ending.failed[key])) for key in job.task_keys],
             RunStatus.SUCCESS_WITH_FAILURES: [model.has(key, sorted(FAILURES)) for key in job.task_keys],
         }
         return {
@@ -160,12 +137,7 @@ class Switchboard:
                 [*([] if model.rules is job.rules else ["--rules", model.rules]), *self._parameters]
             ),
             "run": [
-                {
-                    "status": status,
-                    "when": when,
-                    "text": RUN_REASONS[status][1],
-                    "deciding": deciding.get(status, []),
-                }
+                {"status": status, "when": when, "text": RUN_REASONS[status][1], "deciding": deciding.get(status, [])}
                 for status, when in model.run.items()
             ],
             "tasks": [self._task(model, task) | {"repair": repaired[task.key]} for task in job.tasks],
@@ -199,11 +171,7 @@ class Switchboard:
         ):
             lacking = circuit.all((traced.starts, -model.tasks[supplier].has(TaskStatus.SUCCESS)))
             if supplier in suppliers:
-                yield {
-                    "when": lacking,
-                    "text": MISSING_VALUE.format(reference),
-                    "about": graph.index[supplier],
-                }
+                yield {"when": lacking, "text": MISSING_VALUE.format(reference), "about": graph.index[supplier]}
         for outcome in (Outcome.FAILURE, Outcome.TIMEOUT):
             when = circuit.all((traced.works, self._space.chosen(task.key, outcome)))
             yield {"when": when, "text": _failure(task, outcome, model.rules)}

@@ -66,9 +66,7 @@ class Rows:
             return not task.condition and not task.disabled and (vary is None or task.key in vary)
 
         def offer(task: Task, possible: list[Outcome]) -> list[Outcome]:
-            wanted = [
-                outcome for outcome in (*possible, Outcome.DISABLED) if outcome in outcomes and varies(task)
-            ]
+            wanted = [outcome for outcome in (*possible, Outcome.DISABLED) if outcome in outcomes and varies(task)]
             return wanted or [Outcome.SUCCESS]
 
         self._space = Space([plan], parameters, offer)
@@ -80,10 +78,7 @@ class Rows:
         self.job, self.rules = plan.job.key, rules
         self.task_keys = plan.job.task_keys
         self.columns = [task.key for task in plan.job.tasks if varies(task) or task.key in self._model.open]
-        sizes = [
-            *map(len, self._space.outcomes.values()),
-            *(len(group.options) for group in self._space.groups),
-        ]
+        sizes = [*map(len, self._space.outcomes.values()), *(len(group.options) for group in self._space.groups)]
         self.combinations = prod(sizes)
         self.notes = caveats(self._model, self._search)
         self.cut_by: str | None = None
@@ -100,9 +95,7 @@ class Rows:
     def row(self, cells: Cells) -> Row:
         choices, statuses, status = cells
         return Row(
-            dict(zip(self.columns, choices, strict=True)),
-            dict(zip(self.task_keys, statuses, strict=False)),
-            status,
+            dict(zip(self.columns, choices, strict=True)), dict(zip(self.task_keys, statuses, strict=False)), status
         )
 
     def table(self) -> Table:
@@ -130,9 +123,7 @@ class Rows:
     def _full(self) -> Iterator[Cells]:
         """A chunk at a time, with a byte for each row in every mask, so that a status column is a sum of masks."""
         model, space = self._model, self._space
-        variables = [
-            [inputs for _, inputs in self._task_options(key)] for key in self.columns if key not in model.open
-        ]
+        variables = [[inputs for _, inputs in self._task_options(key)] for key in self.columns if key not in model.open]
         variables += [[inputs for _, inputs, _ in group.options] for group in space.groups]
         columns = [column_choices(model, key) for key in self.columns]
         tasks = [model.tasks[key].statuses for key in self.task_keys]
@@ -150,9 +141,7 @@ class Rows:
             choices = [_decoded(column, values, len(chunk)) for column in columns]
             statuses = [_decoded(task, values, len(chunk)) for task in tasks]
             chosen = zip(*choices, strict=True) if choices else [()]
-            yield from zip(
-                chosen, zip(*statuses, strict=True), _decoded(model.run, values, len(chunk)), strict=True
-            )
+            yield from zip(chosen, zip(*statuses, strict=True), _decoded(model.run, values, len(chunk)), strict=True)
 
     def _compact(self) -> Iterator[Cells]:
         """Depth first in dependency order. A task splits the row only if its choice changes how it ends."""
@@ -161,27 +150,20 @@ class Rows:
         values = {node: 0 for node, gate in enumerate(model.circuit.gates) if gate is None} | {1: 1}
         starts = [2, *(model.tasks[key].end for key in order)]
         spans = {key: range(starts[rank], starts[rank + 1]) for rank, key in enumerate(order)}
-        choices, statuses = (
-            dict.fromkeys(self.columns, ANY),
-            dict.fromkeys(self.task_keys, TaskStatus.SUCCESS),
-        )
+        choices, statuses = (dict.fromkeys(self.columns, ANY), dict.fromkeys(self.task_keys, TaskStatus.SUCCESS))
         leaves: dict[tuple[bool, ...], dict[str, bool]] = {}
 
         def settle(key: str, setting: Mapping[int, int]) -> tuple[TaskStatus, int]:
             values.update(setting)
             model.circuit.evaluate(spans[key], values, 1)
             traced = model.tasks[key]
-            status = next(
-                status for status, literal in traced.statuses.items() if value_of(literal, values, 1)
-            )
+            status = next(status for status, literal in traced.statuses.items() if value_of(literal, values, 1))
             return status, value_of(traced.true, values, 1)
 
         def branches(key: str) -> Iterator[bool]:
             options = self._compact_options(key, choices)
             endings = {settle(key, setting) for _, setting in options}
-            indifferent = len(endings) == 1 and (
-                len(options) > 1 or not value_of(model.tasks[key].works, values, 1)
-            )
+            indifferent = len(endings) == 1 and (len(options) > 1 or not value_of(model.tasks[key].works, values, 1))
             for word, setting in [(ANY, options[0][1])] if indifferent else options:
                 statuses[key] = settle(key, setting)[0]
                 if key in choices:
@@ -208,10 +190,7 @@ class Rows:
         model, space = self._model, self._space
         if key not in model.open:
             nodes = space.selectors[key].values()
-            return [
-                (word, {node: int(node in inputs) for node in nodes})
-                for word, inputs in self._task_options(key)
-            ]
+            return [(word, {node: int(node in inputs) for node in nodes}) for word, inputs in self._task_options(key)]
         comparison = model.open[key]
         group = next(group for group in space.groups if group.comparisons[0].subject == comparison.subject)
         settled = [
@@ -219,11 +198,7 @@ class Rows:
             for gate, other in model.open.items()
             if other.subject == comparison.subject and choices[gate] != ANY
         ]
-        fitting = [
-            vector
-            for vector, _, _ in group.options
-            if all(vector[index] == value for index, value in settled)
-        ]
+        fitting = [vector for vector, _, _ in group.options if all(vector[index] == value for index, value in settled)]
         outcomes = sorted({vector[group.comparisons.index(comparison)] for vector in fitting}, reverse=True)
         literal = space.holds[comparison]
         return [(branch_name(outcome), {abs(literal): int(outcome == (literal > 0))}) for outcome in outcomes]

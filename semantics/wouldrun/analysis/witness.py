@@ -38,9 +38,7 @@ class Replayer:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._job = model.plan.job
-        self._default = {
-            key: model.space.branch_in(frozenset(), comparison) for key, comparison in model.open.items()
-        }
+        self._default = {key: model.space.branch_in(frozenset(), comparison) for key, comparison in model.open.items()}
         self._base = {key: Script(branch=branch) for key, branch in self._default.items()}
         self._bases: dict[RuleSet, Variations] = {}
         # Of two jobs that are compared, one may lack a parameter.
@@ -64,20 +62,13 @@ class Replayer:
         changes = {key: script for key, script in scripts.items() if script != self._base.get(key)}
         return self._witness(scripts, played), self._variations(self.model.rules.other).with_scripts(changes).statuses
 
-
-    def play(
-        self, inputs: Inputs, extra: Mapping[str, Script] | None = None
-    ) -> tuple[dict[str, Script], Variation]:
+    def play(self, inputs: Inputs, extra: Mapping[str, Script] | None = None) -> tuple[dict[str, Script], Variation]:
         """The scripts for a scenario, without the parts that have no effect, and the run that they give."""
         space, tasks = self.model.space, self.model.plan.graph.tasks
         outcomes = {key: outcome for key, outcome in space.outcomes_in(inputs).items() if key in tasks}
         branches = {key: space.branch_in(inputs, comparison) for key, comparison in self.model.open.items()}
-        changes = {
-            key: Script(results=(outcome,)) for key, outcome in outcomes.items() if not tasks[key].condition
-        }
-        changes |= {
-            key: Script(branch=branch) for key, branch in branches.items() if branch != self._default[key]
-        }
+        changes = {key: Script(results=(outcome,)) for key, outcome in outcomes.items() if not tasks[key].condition}
+        changes |= {key: Script(branch=branch) for key, branch in branches.items() if branch != self._default[key]}
         changes |= extra or {}
         while True:
             played = self._variations(self.model.rules).with_scripts(changes)
@@ -94,9 +85,7 @@ class Replayer:
         keys = self.model.plan.graph.in_definition_order(every)
         return {key: every[key] for key in keys if played.statuses[key] in STARTED}, played
 
-    def _pinned(
-        self, task: Task, outcome: Outcome, played: Variation, scripts: Mapping[str, Script]
-    ) -> Script | None:
+    def _pinned(self, task: Task, outcome: Outcome, played: Variation, scripts: Mapping[str, Script]) -> Script | None:
         """A firmer script, if the task did not end as chosen and one can make it."""
         run, script = played.task(task.key), scripts.get(task.key, UNSCRIPTED)
         parts = run.iterations or [run]

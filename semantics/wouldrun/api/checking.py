@@ -68,9 +68,7 @@ class Checker:
         budget: float | None,
     ) -> None:
         sources = sources or ["."]
-        self.settings, folder = read_settings(
-            str(sources[0]) if isinstance(sources[0], str | os.PathLike) else "."
-        )
+        self.settings, folder = read_settings(str(sources[0]) if isinstance(sources[0], str | os.PathLike) else ".")
         self._selection, self._parameters, self._budget = selection, parameters_of(parameters), budget
         self._rules = rules_of(rules) if rules else None
         self._ignored = {
@@ -145,15 +143,11 @@ class Checker:
             jobs = (with_children(item.job, item.source) for item in self.items)
             names = dict.fromkeys(name for job in jobs for name in parameter_names(job))
             for name in sorted(self._parameters.keys() - names.keys()):
-                self._errors.append(
-                    ScenarioError(f"no job has a parameter '{name}'. {suggestion(name, names)}")
-                )
+                self._errors.append(ScenarioError(f"no job has a parameter '{name}'. {suggestion(name, names)}"))
         if self._selection.variables:
             names = dict.fromkeys(name for each in self._gathered for name in each.sources[0].variables)
             for name in sorted(self._selection.variables.keys() - names.keys()):
-                self._errors.append(
-                    ScenarioError(f"there is no variable '{name}'. {suggestion(name, names)}")
-                )
+                self._errors.append(ScenarioError(f"there is no variable '{name}'. {suggestion(name, names)}"))
         for index, (_, facts, named) in enumerate(self._facts):
             if index not in self._facts_used and not (named and "facts" in self.settings):
                 self._errors.append(facts.error("these facts fit none of the jobs that were checked"))
@@ -209,10 +203,7 @@ def _items(gathered: Gathered, *, chosen: bool) -> Iterator[WorkItem]:
         for job in gathered.jobs(source):
             if gathered.sources[1:]:
                 family = [each.settings for each in (job, *with_children(job, source).children.values())]
-                shape = (
-                    family,
-                    {kind: each for kind, each in (source.resources or {}).items() if kind != "jobs"},
-                )
+                shape = (family, {kind: each for kind, each in (source.resources or {}).items() if kind != "jobs"})
                 if shape in seen.setdefault(job.key, []):
                     continue
                 seen[job.key].append(shape)

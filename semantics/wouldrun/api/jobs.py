@@ -31,9 +31,7 @@ def load(
 
 def selection_of(job: str | None, target: str | None, variables: Data | None) -> Selection:
     values = {name: item.node for name, item in argument("variables", variables).entries().items()}
-    return Selection(
-        job and argument("job", job).text(), target and argument("target", target).text(), values
-    )
+    return Selection(job and argument("job", job).text(), target and argument("target", target).text(), values)
 
 
 def read_job(document: Document, source: object, selection: Selection, facts: Path | Data | None) -> Job:

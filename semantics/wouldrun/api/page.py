@@ -19,9 +19,7 @@ from wouldrun.readers.budget import countdown
 from wouldrun.reports.page import as_page
 
 
-def report(
-    job: Job, *, parameters: Data | None = None, rules: str | None = None, budget: float | None = BUDGET
-) -> str:
+def report(job: Job, *, parameters: Data | None = None, rules: str | None = None, budget: float | None = BUDGET) -> str:
     """The HTML of a self-contained page. `budget` is for each of the three analyses on it."""
     return page_of(job, parameters, rules, budget, None)[0]
 

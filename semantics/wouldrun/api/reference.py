@@ -19,9 +19,7 @@ def explain(name: str | None = None) -> list[Rule | Check]:
     wanted = str(name).strip().lower().replace("_", "-")
     found: list[Rule | Check] = [check for check in CHECKS if check.name == wanted]
     found = found or [
-        rule
-        for rule in RULES
-        if wanted in (rule.id.lower(), rule.id.rstrip("abc").lower(), rule.family.lower())
+        rule for rule in RULES if wanted in (rule.id.lower(), rule.id.rstrip("abc").lower(), rule.family.lower())
     ]
     if not found:
         names = [*(rule.id for rule in RULES), *(check.name for check in CHECKS)]

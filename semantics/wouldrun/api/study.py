@@ -23,9 +23,7 @@ def quiz(*, seed: int = 0, count: int = COUNT, topics: Sequence[str] | None = No
 def endless_quiz(seed: int, topics: Sequence[str] | None) -> Iterator[Question]:
     names = {name: name for name in TOPICS}
     singular = {"retry": "retries", "repair": "repairs", "timeout": "timeouts"}
-    chosen = [
-        item.word("a topic", names, singular) for item in argument("topics", topics or list(TOPICS)).items()
-    ]
+    chosen = [item.word("a topic", names, singular) for item in argument("topics", topics or list(TOPICS)).items()]
     return questions(seed, list(dict.fromkeys(chosen)), _read)
 
 

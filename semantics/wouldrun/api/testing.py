@@ -51,9 +51,7 @@ def test(
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it wherever it is imported
 
 
-def open_scenario_file(
-    source: object, selection: Selection, facts: Path | Data | None = None
-) -> ScenarioFile:
+def open_scenario_file(source: object, selection: Selection, facts: Path | Data | None = None) -> ScenarioFile:
     document = open_document(source)
     if not document.is_scenario_file:
         problem = "this is not a scenario file: it has no 'source', 'definition' or 'scenarios'"

@@ -51,12 +51,12 @@ def _never_runs(subject: Subject, task: Task, below: int) -> Finding:
     ]
     why = "".join(f"; {gate}: {played.task(gate).reason}" for gate in dict.fromkeys(gates))
     others = f", nor can {below:,} below it" if below else ""
-    message = f"'{task.key}' cannot start in any scenario{others}. When nothing fails: {played.task(task.key).reason}{why}"
+    message = (
+        f"'{task.key}' cannot start in any scenario{others}. When nothing fails: {played.task(task.key).reason}{why}"
+    )
     fix = f"Correct the condition of '{gates[0]}'" if gates else "Change its run_if or its dependencies"
     command = subject.replayer.command(scripts, job_timeout=True)
-    return subject.finding(
-        "never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command
-    )
+    return subject.finding("never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command)
 
 
 def value_may_be_missing(subject: Subject) -> Iterator[Finding]:
@@ -78,9 +78,7 @@ def value_may_be_missing(subject: Subject) -> Iterator[Finding]:
                 )
                 fix = f"Let it start only after '{supplier}' succeeds, or read the value in code with a default."
                 position, command = position_of(text), witness.command
-                yield subject.finding(
-                    "value-may-be-missing", task.key, position, message, fix, command=command
-                )
+                yield subject.finding("value-may-be-missing", task.key, position, message, fix, command=command)
                 break
 
 
@@ -104,18 +102,14 @@ def bypassed_gate(subject: Subject) -> Iterator[Finding]:
         for edge in (edge for edge in task.depends_on if edge.outcome and gates.count(edge.task_key) == 1):
             untaken = model.classes(edge.task_key, edge.outcome).get(Edge.UNMATCHED, FALSE)
             decided = model.tasks[edge.task_key].has(TaskStatus.SUCCESS)
-            if (
-                inputs := subject.search.smallest(model.tasks[task.key].starts, untaken, decided)
-            ) is not None:
+            if (inputs := subject.search.smallest(model.tasks[task.key].starts, untaken, decided)) is not None:
                 witness = subject.replayer.witness_that(inputs, task.key, STARTED)
                 message = (
                     f"'{task.key}' also runs when '{edge.task_key}' is not {edge.outcome}, because {task.run_if} "
                     "is met by its other dependencies"
                 )
                 fix = "That suits a join. If the condition should guard the task, use ALL_SUCCESS."
-                yield subject.finding(
-                    "bypassed-gate", task.key, edge.position, message, fix, command=witness.command
-                )
+                yield subject.finding("bypassed-gate", task.key, edge.position, message, fix, command=witness.command)
                 break
 
 

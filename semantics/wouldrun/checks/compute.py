@@ -41,9 +41,7 @@ def undefined_compute(subject: Subject) -> Iterator[Finding]:
 
 def _resource(subject: Subject, kind: str, identifier: Node) -> tuple[str, Node]:
     """The bundle's resource that an id such as `${resources.pipelines.x.id}` stands for."""
-    match = isinstance(identifier, Text) and re.fullmatch(
-        rf"\$\{{resources\.{kind}\.([\w-]+)\.id\}}", identifier
-    )
+    match = isinstance(identifier, Text) and re.fullmatch(rf"\$\{{resources\.{kind}\.([\w-]+)\.id\}}", identifier)
     return (match[1], dig(subject.around.resources, kind, match[1])) if match else ("", None)
 
 
@@ -56,9 +54,7 @@ def wrong_compute(subject: Subject) -> Iterator[Finding]:
         name, warehouse = _resource(subject, "sql_warehouses", identifier)
         if field := next((field for field in _CLUSTER_FIELDS if task.settings.get(field)), None):
             fix = f"Remove {field}{'' if identifier else ', and give a warehouse_id'}."
-            yield subject.finding(
-                "wrong-compute", task.key, task.position(field), f"{needs}, not a cluster", fix
-            )
+            yield subject.finding("wrong-compute", task.key, task.position(field), f"{needs}, not a cluster", fix)
         elif dig(warehouse, "warehouse_type") == "CLASSIC" and isinstance(identifier, Text):
             message, fix = f"{needs}, and '{name}' is a classic one", "Set its warehouse_type to PRO."
             yield subject.finding("wrong-compute", task.key, position_of(identifier), message, fix)
@@ -83,9 +79,7 @@ def invalid_git_path(subject: Subject) -> Iterator[Finding]:
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
         # The docs ask of a Python file only that its path be relative.
         elif path is not None and path.startswith("/" if task.kind == "spark_python_task" else ("/", "./")):
-            message = (
-                f"the path '{path}' is in Git, where it may not start with {path[: path.index('/') + 1]}"
-            )
+            message = f"the path '{path}' is in Git, where it may not start with {path[: path.index('/') + 1]}"
             fix = "Give it from the repository's root or, for a workspace file, set source to WORKSPACE."
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
 
@@ -95,9 +89,7 @@ def continuous_pipeline(subject: Subject) -> Iterator[Finding]:
         if task.kind == "pipeline_task":
             name, pipeline = _resource(subject, "pipelines", dig(task.settings, task.kind, "pipeline_id"))
             if dig(pipeline, "continuous") == "true":
-                message = (
-                    f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
-                )
+                message = f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
                 fix = "Make the pipeline triggered, or run it outside the job."
                 yield subject.finding("continuous-pipeline", task.key, task.position(task.kind), message, fix)
 

@@ -40,9 +40,7 @@ def _together(subject: Subject, *tasks: Task) -> tuple[bool, str | None]:
     inputs = subject.search.smallest(*(subject.model.tasks[task.key].works for task in tasks))
     if inputs is None:
         return False, None
-    witness = subject.replayer.witness(
-        inputs, lambda run: all(run.statuses[task.key] in STARTED for task in tasks)
-    )
+    witness = subject.replayer.witness(inputs, lambda run: all(run.statuses[task.key] in STARTED for task in tasks))
     return True, witness.command
 
 
@@ -64,9 +62,7 @@ def missing_dependency(subject: Subject) -> Iterator[Finding]:
                 message = f"'{task.key}' reads {target}, which '{key}' writes, but does not wait for it"
                 later = graph.is_upstream(task.key, of=key)
                 fix = f"Run '{key}' first." if later else f"Add '{key}' to its depends_on."
-                yield subject.finding(
-                    "missing-dependency", task.key, task.position(), message, fix, command=command
-                )
+                yield subject.finding("missing-dependency", task.key, task.position(), message, fix, command=command)
 
 
 def write_race(subject: Subject) -> Iterator[Finding]:
@@ -77,9 +73,7 @@ def write_race(subject: Subject) -> Iterator[Finding]:
                 if possible:
                     message = f"'{task.key}' and '{rival.key}' can write {target} at the same time"
                     fix = "Make one depend on the other, or give each its own target."
-                    yield subject.finding(
-                        "write-race", task.key, task.position(), message, fix, command=command
-                    )
+                    yield subject.finding("write-race", task.key, task.position(), message, fix, command=command)
                     break
             if _overlaps_itself(subject, task, target) and (ran := _together(subject, task))[0]:
                 message = f"iterations of '{task.key}' can write {target} at the same time"
@@ -92,9 +86,7 @@ def _overlaps_itself(subject: Subject, task: Task, target: str) -> bool:
     if not task.for_each or slots(task.for_each) == 1:
         return False
     count = iteration_count(subject.job, task, job_parameters(subject.job, subject.model.space.pinned))
-    return count not in (0, 1) and not any(
-        reference.path[0] == "input" for reference in references_in(target)
-    )
+    return count not in (0, 1) and not any(reference.path[0] == "input" for reference in references_in(target))
 
 
 def unsafe_retry(subject: Subject) -> Iterator[Finding]:
@@ -114,9 +106,7 @@ def unsafe_retry(subject: Subject) -> Iterator[Finding]:
 def unneeded_dependency(subject: Subject) -> Iterator[Finding]:
     graph = subject.graph
     for task in subject.job.tasks:
-        if task.run_if is not RunIf.ALL_SUCCESS or (
-            task.facts.reads is None and task.body.facts.reads is None
-        ):
+        if task.run_if is not RunIf.ALL_SUCCESS or (task.facts.reads is None and task.body.facts.reads is None):
             continue
         for edge in task.depends_on:
             subject.search.check_time()
@@ -140,9 +130,7 @@ def _unneeded(subject: Subject, task: Task, edge: Dependency) -> Finding:
     message = f"'{task.key}' reads nothing that '{edge.task_key}' writes"
     if before := expected_schedule(subject.plan, subject.around.rules, subject.parameters):
         rewired = replace(task, depends_on=(*rest, *(replace(edge, task_key=key) for key in instead)))
-        job = replace(
-            subject.job, tasks=tuple(rewired if each is task else each for each in subject.job.tasks)
-        )
+        job = replace(subject.job, tasks=tuple(rewired if each is task else each for each in subject.job.tasks))
         after = schedule(Graph(job), before.lengths)
         sooner, shorter = before.ends[task.key] - after.ends[task.key], before.length_ms - after.length_ms
         message += (

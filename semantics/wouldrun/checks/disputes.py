@@ -39,9 +39,7 @@ def disputed_behaviour(subject: Subject) -> Iterator[Finding]:
                 f"{observed} by reports from real workspaces ({rule})"
             )
             fix, position = _FIXES.get(rule) or _undisputed_run_if(subject, task), task.position("run_if")
-            yield subject.finding(
-                "disputed-behaviour", task.key, position, message, fix, command=witness.command
-            )
+            yield subject.finding("disputed-behaviour", task.key, position, message, fix, command=witness.command)
 
 
 def _shown(subject: Subject, task: Task, inputs: Inputs | None) -> tuple[Witness, TaskStatus] | None:
@@ -70,6 +68,4 @@ def _undisputed_run_if(subject: Subject, task: Task) -> str:
     run_if, rules = min(differences, key=lambda option: search.sampled([differences[option]]).bit_count())
     if search.possible(differences[run_if, rules]):
         return f"The nearest run_if that means the same under both rule sets is {run_if}."
-    return (
-        f"Use run_if {run_if}: under both rule sets it starts the task as {task.run_if} does under `{rules}`."
-    )
+    return f"Use run_if {run_if}: under both rule sets it starts the task as {task.run_if} does under `{rules}`."

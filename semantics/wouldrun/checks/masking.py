@@ -49,17 +49,13 @@ def _may_fail(task: Task) -> bool:
     return any(each.facts.may_fail or "on_failure" in each.alerts.recipients for each in (task, task.body))
 
 
-def _finding(
-    subject: Subject, task: Task, hidden: list[str], dead_ends: list[str], command: str | None
-) -> Finding:
+def _finding(subject: Subject, task: Task, hidden: list[str], dead_ends: list[str], command: str | None) -> Finding:
     message = (
         f"'{task.key}' ({task.run_if}) hides a failure of {listing(hidden, 12, 'or')}: the run ends "
         "SUCCESS_WITH_FAILURES, which sends on_success and not on_failure"
     )
     if callers := subject.around.callers:
-        message += (
-            f". {listing(callers)}, which {'start' if callers[1:] else 'starts'} this job, then shows SUCCESS"
-        )
+        message += f". {listing(callers)}, which {'start' if callers[1:] else 'starts'} this job, then shows SUCCESS"
     fix = (
         f"Add a leaf task that depends on {listing(dead_ends)} with run_if NONE_FAILED, so that a failure "
         "reaches a leaf. Or give the hidden tasks on_failure recipients."

@@ -20,9 +20,7 @@ def shadowed_parameter(subject: Subject) -> Iterator[Finding]:
             if job.parameters.get(name, value) != value and not (reference and reference.parameter == name):
                 message = f"the job parameter '{name}' overrides the value that '{task.key}' gives it"
                 fix = "Rename one of the two, or remove the task's."
-                yield subject.finding(
-                    "shadowed-parameter", task.key, task.position(task.kind or ""), message, fix
-                )
+                yield subject.finding("shadowed-parameter", task.key, task.position(task.kind or ""), message, fix)
 
 
 def literal_reference(subject: Subject) -> Iterator[Finding]:
@@ -39,10 +37,7 @@ def _doubt(inside: str) -> tuple[str, str] | None:
     if inside.strip() in DEPRECATED or inside.strip().startswith("secrets/"):
         return None
     if reference is None or (len(reference.path) == 1 and not reference.exists):
-        return (
-            "is no reference, so the task gets it as text",
-            "If one was meant, see `wouldrun explain REF-1`.",
-        )
+        return ("is no reference, so the task gets it as text", "If one was meant, see `wouldrun explain REF-1`.")
     if is_time(reference) and not reference.exists:
         return "has a suffix that wouldrun does not know, and may stay text", "Use one such as iso_date."
     if "-" in re.sub(r"`[^`]*`", "", inside):
@@ -56,8 +51,5 @@ def deprecated_reference(subject: Subject) -> Iterator[Finding]:
             for name in dict.fromkeys(inside.strip() for inside in BRACES.findall(text)):
                 if name in DEPRECATED:
                     caution = ", which counts from 1" if name == "task_retry_count" else ""
-                    message, fix = (
-                        f"{{{{{name}}}}} is deprecated",
-                        f"Use {{{{{DEPRECATED[name]}}}}}{caution}.",
-                    )
+                    message, fix = (f"{{{{{name}}}}} is deprecated", f"Use {{{{{DEPRECATED[name]}}}}}{caution}.")
                     yield subject.finding("deprecated-reference", task.key, position_of(text), message, fix)

@@ -3,17 +3,7 @@
 from collections.abc import Iterator
 
 from wouldrun.analysis.solver import OutOfTime
-from wouldrun.checks import (
-    behaviour,
-    compute,
-    data_flow,
-    disputes,
-    masking,
-    references,
-    settings,
-    timing,
-    values,
-)
+from wouldrun.checks import behaviour, compute, data_flow, disputes, masking, references, settings, timing, values
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 
@@ -64,8 +54,7 @@ def review(subject: Subject, *, hints: bool) -> tuple[list[Finding], bool]:
     miswired = {
         fault.task_key
         for fault in subject.faults
-        if fault.check == "misspelt-field"
-        and any(f"'{name}'" in fault.fix for name in ("depends_on", "run_if"))
+        if fault.check == "misspelt-field" and any(f"'{name}'" in fault.fix for name in ("depends_on", "run_if"))
     }
     findings = list(_faults(subject, miswired))
     checks = [*_OF_THE_TEXT, *(_HINTS_OF_THE_TEXT if hints else ())]

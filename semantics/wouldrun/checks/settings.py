@@ -22,9 +22,7 @@ def unlimited_retries(subject: Subject) -> Iterator[Finding]:
         body = task.body
         bounded = task.disabled or task.condition or (task.for_each and task.timeout_ms)
         if body.max_retries == UNLIMITED and not bounded:
-            message = (
-                f"'{body.key}' is retried without limit and the job has no timeout, so a run may never end"
-            )
+            message = f"'{body.key}' is retried without limit and the job has no timeout, so a run may never end"
             fix = "Limit max_retries, or give the job a timeout_seconds."
             yield subject.finding("unlimited-retries", body.key, body.position("max_retries"), message, fix)
 
@@ -33,9 +31,7 @@ def ignored_setting(subject: Subject) -> Iterator[Finding]:
     job = subject.job
     fields = [name for name in RETRY_FIELDS if job.settings.get(name) not in (None, "0", "false")]
     if fields and job.settings.get("tasks"):
-        message = (
-            f"{listing(fields)} on a job {'have' if fields[1:] else 'has'} no effect: only tasks are retried"
-        )
+        message = f"{listing(fields)} on a job {'have' if fields[1:] else 'has'} no effect: only tasks are retried"
         fix = "Move the retry settings to the tasks."
         yield subject.finding("ignored-setting", None, job.position(fields[0]), message, fix)
     owners: list[Job | Task] = [job, *job.all_tasks()]
@@ -62,9 +58,7 @@ def _may_have_duration_rule(owner: Job | Task) -> bool:
 def retry_on_timeout_without_timeout(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.all_tasks():
         if task.retry_on_timeout and not task.timeout_ms and not task.for_each:
-            message = (
-                f"'{task.key}' has retry_on_timeout but no timeout, so an attempt that hangs is never retried"
-            )
+            message = f"'{task.key}' has retry_on_timeout but no timeout, so an attempt that hangs is never retried"
             position = task.position("retry_on_timeout")
             fix = "Add timeout_seconds to the task."
             yield subject.finding("retry-on-timeout-without-timeout", task.key, position, message, fix)
@@ -96,10 +90,7 @@ def concurrency_has_no_effect(subject: Subject) -> Iterator[Finding]:
         if loop and slots(loop) < loop.concurrency:
             why, fix = "a pipeline has one update at a time", "Remove concurrency."
         elif loop and child and loop.concurrency > 1 and child.max_concurrent_runs == 1:
-            why, fix = (
-                f"'{child.key}' allows one run at a time",
-                f"Raise max_concurrent_runs of '{child.key}'.",
-            )
+            why, fix = (f"'{child.key}' allows one run at a time", f"Raise max_concurrent_runs of '{child.key}'.")
         else:
             continue
         message = f"'{task.key}' has concurrency {loop.concurrency}, but {why}"
@@ -109,8 +100,6 @@ def concurrency_has_no_effect(subject: Subject) -> Iterator[Finding]:
 def serverless_retry(subject: Subject) -> Iterator[Finding]:
     tasks = [task for task in subject.job.all_tasks() if auto_optimized(task) and not task.max_retries]
     if tasks := [task for task in tasks if not task.disabled and not task.facts.idempotent]:
-        message = (
-            f"serverless compute is reported to retry {listing(task.key for task in tasks)} once, unasked"
-        )
+        message = f"serverless compute is reported to retry {listing(task.key for task in tasks)} once, unasked"
         fix = "Where a second attempt would do harm, set disable_auto_optimization: true."
         yield subject.finding("serverless-retry", tasks[0].key, tasks[0].position(), message, fix)

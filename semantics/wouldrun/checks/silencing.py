@@ -43,9 +43,7 @@ class Comments:
         for task in job.tasks:
             if finding.task_key in (task.key, task.body.key):
                 places += [
-                    place
-                    for each in (task, task.body)
-                    for place in (each.position(), position_of(each.settings))
+                    place for each in (task, task.body) for place in (each.position(), position_of(each.settings))
                 ]
         keys = {(place.file, place.line, finding.check) for place in places} & self._written.keys()
         self._used |= keys

@@ -29,9 +29,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     resources: Map | None = None
     callers: Sequence[str] = ()  # the jobs that start this one
     other_targets: Sequence[Job] = ()
-    values_set: Callable[
-        [Task], Mapping[str, bool] | None
-    ]  # a task's keys, and which are floats; None: unknown
+    values_set: Callable[[Task], Mapping[str, bool] | None]  # a task's keys, and which are floats; None: unknown
 
 
 class Subject:

@@ -19,13 +19,8 @@ def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
     job = subject.job
     if not job.timeout_ms:
         return
-    limit, position = (
-        f"the job times out after {format_duration(job.timeout_ms)}",
-        job.position("timeout_seconds"),
-    )
-    longer = [
-        each for task in job.tasks if not task.disabled for each in (task.body, task) if not each.condition
-    ]
+    limit, position = (f"the job times out after {format_duration(job.timeout_ms)}", job.position("timeout_seconds"))
+    longer = [each for task in job.tasks if not task.disabled for each in (task.body, task) if not each.condition]
     task = max(longer, key=lambda each: each.timeout_ms, default=None)
     expected = expected_schedule(subject.plan, subject.around.rules, subject.parameters)
     if expected and expected.length_ms > job.timeout_ms:
@@ -37,12 +32,8 @@ def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
             f"{limit}, but '{task.key}' alone may take {format_duration(task.timeout_ms)}. If it hangs, the run is "
             "stopped before any retry, handler or cleanup"
         )
-        fix = (
-            "Raise the job's timeout_seconds, or lower the task's. `wouldrun duration` gives the worst case."
-        )
-        yield subject.finding(
-            _CHECK, None, position, message, fix, command=job.command(["--timeout", task.key])
-        )
+        fix = "Raise the job's timeout_seconds, or lower the task's. `wouldrun duration` gives the worst case."
+        yield subject.finding(_CHECK, None, position, message, fix, command=job.command(["--timeout", task.key]))
 
 
 def job_timeout_below_worst_case(subject: Subject) -> Iterator[Finding]:
@@ -62,9 +53,7 @@ def job_timeout_below_worst_case(subject: Subject) -> Iterator[Finding]:
                 f"allow {format_duration(longest.upper)}"
             )
             fix = "Raise timeout_seconds if every retry should get its turn."
-            yield subject.finding(
-                _CHECK, None, job.position("timeout_seconds"), message, fix, severity=Severity.INFO
-            )
+            yield subject.finding(_CHECK, None, job.position("timeout_seconds"), message, fix, severity=Severity.INFO)
 
 
 def unbounded_duration(subject: Subject) -> Iterator[Finding]:

@@ -30,15 +30,9 @@ def unset_task_value(subject: Subject) -> Iterator[Finding]:
                 keys, key = _keys_set(subject, reference), reference.value_key or ""
                 if keys is not None and key not in keys:
                     sets = f"sets only {listing(keys, 6)}" if keys else "sets no task values"
-                    message = (
-                        f"'{task.key}' would fail on {reference}: the code of '{reference.task_key}' {sets}"
-                    )
+                    message = f"'{task.key}' would fail on {reference}: the code of '{reference.task_key}' {sets}"
                     near = nearest(key, keys)
-                    fix = (
-                        f"Did you mean '{near}'?"
-                        if near
-                        else "Set it there with dbutils.jobs.taskValues.set."
-                    )
+                    fix = f"Did you mean '{near}'?" if near else "Set it there with dbutils.jobs.taskValues.set."
                     yield subject.finding("unset-task-value", task.key, position_of(text), message, fix)
 
 

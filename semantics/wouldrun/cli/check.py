@@ -38,17 +38,11 @@ def command(
     With no SOURCE it checks the current folder. A folder that is no bundle is searched for bundles and job
     files. The budget is for each job.
     """
-    checker = Checker(
-        sources, flags.selection, flags.facts, flags.parameters, flags.rules, listed(ignore), budget
-    )
+    checker = Checker(sources, flags.selection, flags.facts, flags.parameters, flags.rules, listed(ignore), budget)
     settings, items = checker.settings, checker.items
-    configured = (
-        settings["fail-on"].word("a severity", _SEVERITIES) if "fail-on" in settings else Severity.WARNING
-    )
+    configured = settings["fail-on"].word("a severity", _SEVERITIES) if "fail-on" in settings else Severity.WARNING
     threshold = _SEVERITIES.get(fail_on or "", configured)
-    hints = (
-        show_info or threshold is Severity.INFO or ("show-info" in settings and settings["show-info"].flag())
-    )
+    hints = show_info or threshold is Severity.INFO or ("show-info" in settings and settings["show-info"].flag())
     queue = with_progress(items, len(items), "Jobs") if len(items) >= _MANY_JOBS else items
     result = checker.run(queue, hints=hints or form == "json")
     shown = [finding for finding in result.findings if hints or finding.severity is not Severity.INFO]

@@ -1,8 +1,13 @@
 import click
+from msgspec.structs import replace
 
 from wouldrun.api.analyses import DIFF_LIMIT, diff
+from wouldrun.api.jobs import read_job
 from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
 from wouldrun.cli.output import Exit, exit_code, show
+from wouldrun.model.job import Job
+from wouldrun.readers.loading import sources_of
+from wouldrun.readers.sources import open_document
 from wouldrun.reports.diff import diff_report
 
 
@@ -26,7 +31,20 @@ def command(old: str, new: str, flags: SourceFlags, limit: int, budget: float, f
     Example:
       git show main:job.yml | wouldrun diff - job.yml
     """
-    jobs = flags.load(old), flags.load(new)
+    jobs = _both(old, new, flags)
     answer = diff(*jobs, limit=limit, parameters=flags.parameters, rules=flags.rules, budget=budget)
     show(form, lambda: diff_report(answer), lambda: answer)
     return exit_code(violated=answer.equivalent is False, complete=answer.equivalent is not None)
+
+
+def _both(old: str, new: str, flags: SourceFlags) -> tuple[Job, Job]:
+    """An edit may add or remove a variable, so --var has to fit only one side."""
+    documents, selection = (open_document(old), open_document(new)), flags.selection
+    known = [sources_of(each, selection, surveying=True)[0].variables if flags.variables else () for each in documents]
+
+    def side(index: int, source: str) -> Job:
+        elsewhere = set(known[1 - index]).difference(known[index])
+        own = {name: value for name, value in selection.variables.items() if name not in elsewhere}
+        return read_job(documents[index], source, replace(selection, variables=own), flags.facts)
+
+    return side(0, old), side(1, new)

@@ -16,8 +16,6 @@ def command(name: str | None, form: str) -> None:
     entries, examples = explain(name), check_examples()
     data = {
         "rules": [entry for entry in entries if not isinstance(entry, Check)],
-        "checks": [
-            asdict(each) | {"example": examples[each.name]} for each in entries if isinstance(each, Check)
-        ],
+        "checks": [asdict(each) | {"example": examples[each.name]} for each in entries if isinstance(each, Check)],
     }
     show(form, lambda: entries_report(entries, examples) if name else index_report(), lambda: data)

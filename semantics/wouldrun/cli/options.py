@@ -21,9 +21,7 @@ Command = Callable[..., Any]
 class Pair(click.ParamType):  # type: ignore[type-arg]
     name = "NAME=VALUE"
 
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[str, str]:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, str]:
         name, equals, text = str(value).partition("=")
         if not name or not equals:
             self.fail(f"'{value}' must have the form {(param and param.metavar) or self.name}.", param, ctx)
@@ -88,11 +86,7 @@ def source_options(command: Command) -> Command:
     @click.option("--facts", metavar="FILE", help="Take durations, reads and writes from a scenario file.")
     @rules_option
     @wraps(command)
-    def with_flags(
-        job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, **rest: Any
-    ) -> Any:
-        return command(
-            flags=SourceFlags(job, target, dict(variables), dict(parameters), facts, rules), **rest
-        )
+    def with_flags(job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, **rest: Any) -> Any:
+        return command(flags=SourceFlags(job, target, dict(variables), dict(parameters), facts, rules), **rest)
 
     return with_flags

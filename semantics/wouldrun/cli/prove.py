@@ -38,6 +38,4 @@ def command(source: str, flags: SourceFlags, when: Terms, then: Terms, budget: f
 
 
 def _claim(terms: Terms) -> list[dict[str, object]]:
-    return [
-        {"run": status} if subject == "@run" else {"tasks": {subject: status}} for subject, status in terms
-    ]
+    return [{"run": status} if subject == "@run" else {"tasks": {subject: status}} for subject, status in terms]

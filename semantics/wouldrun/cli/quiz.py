@@ -17,12 +17,8 @@ from wouldrun.study.quiz import Question
 
 
 @click.command("quiz", short_help="Practise with multiple-choice questions.")
-@click.option(
-    "--seed", type=int, metavar="N", help="Picks the questions. At a terminal the default is new ones."
-)
-@click.option(
-    "--count", type=click.IntRange(1), default=COUNT, metavar="N", help=f"How many to ask (default {COUNT})."
-)
+@click.option("--seed", type=int, metavar="N", help="Picks the questions. At a terminal the default is new ones.")
+@click.option("--count", type=click.IntRange(1), default=COUNT, metavar="N", help=f"How many to ask (default {COUNT}).")
 @click.option("--topic", "topics", multiple=True, metavar="NAME", help=f"One of: {', '.join(TOPICS)}.")
 @formats("markdown", "tsv")
 def command(seed: int | None, count: int, topics: tuple[str, ...], form: str) -> None:
@@ -42,9 +38,7 @@ def command(seed: int | None, count: int, topics: tuple[str, ...], form: str) ->
     if form == "tsv":
         write("".join(anki_lines(asked)))
     else:
-        show(
-            form, lambda: quiz_report(asked), lambda: {"seed": seed, "questions": [each for each, _ in asked]}
-        )
+        show(form, lambda: quiz_report(asked), lambda: {"seed": seed, "questions": [each for each, _ in asked]})
 
 
 def _say(sections: list[Section], colour: str | None = None) -> None:

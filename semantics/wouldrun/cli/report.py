@@ -14,12 +14,7 @@ from wouldrun.reports.page import MARK
 @click.argument("source")
 @source_options
 @click.option(
-    "-o",
-    "--output",
-    "path",
-    required=True,
-    metavar="FILE.html",
-    help="Where to write it, or - for standard output.",
+    "-o", "--output", "path", required=True, metavar="FILE.html", help="Where to write it, or - for standard output."
 )
 @click.option("--force", is_flag=True, help="Replace a file that is not an earlier report.")
 @budget_option

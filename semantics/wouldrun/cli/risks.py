@@ -9,19 +9,13 @@ from wouldrun.reports.answers import risks_report
 @click.command("risks", short_help="Which smallest sets of failures fail the run?")
 @click.argument("source")
 @source_options
-@click.option(
-    "--size", type=click.IntRange(0), default=2, metavar="K", help="The most tasks in a set (default 2)."
-)
-@click.option(
-    "--status", default="FAILED", metavar="STATUS", help="FAILED (default) or SUCCESS_WITH_FAILURES."
-)
+@click.option("--size", type=click.IntRange(0), default=2, metavar="K", help="The most tasks in a set (default 2).")
+@click.option("--status", default="FAILED", metavar="STATUS", help="FAILED (default) or SUCCESS_WITH_FAILURES.")
 @budget_option
 @formats("markdown")
 def command(source: str, flags: SourceFlags, size: int, status: str, budget: float, form: str) -> Exit:
     """Single points of failure, then pairs, and so on. No set that is listed holds a smaller one."""
     job = flags.load(source)
-    answer = risks(
-        job, size=size, status=status, parameters=flags.parameters, rules=flags.rules, budget=budget
-    )
+    answer = risks(job, size=size, status=status, parameters=flags.parameters, rules=flags.rules, budget=budget)
     show(form, lambda: risks_report(answer), lambda: answer)
     return exit_code(complete=answer.complete)

@@ -28,13 +28,7 @@ from wouldrun.reports.run import run_report
 @click.option("--show-parameters", is_flag=True, help="Show the parameters that each task receives.")
 @formats("markdown", "mermaid")
 def command(
-    source: str,
-    flags: SourceFlags,
-    name: str | None,
-    all_tasks: bool,
-    show_parameters: bool,
-    form: str,
-    **script: Any,
+    source: str, flags: SourceFlags, name: str | None, all_tasks: bool, show_parameters: bool, form: str, **script: Any
 ) -> None:
     """Every task's status with its reason, for one scenario. Tasks that are not scripted succeed.
 
@@ -54,9 +48,7 @@ def command(
 
         write(as_mermaid(job, run))
         return
-    parameters = (
-        show_parameters or bool(scenario.parameters) or any(each.parameters for each in scenario.repairs)
-    )
+    parameters = show_parameters or bool(scenario.parameters) or any(each.parameters for each in scenario.repairs)
     show(form, lambda: run_report(run, every_task=all_tasks, parameters=parameters), lambda: run_data(run))
 
 
@@ -65,7 +57,5 @@ def _case(document: Document, job: Job, flags: SourceFlags, name: str) -> Case:
         raise ScenarioError("--scenario needs a scenario file as SOURCE", Position(document.file))
     cases = {case.name: case for case in read_scenario_file(document, job, flags.selection).cases}
     if name not in cases:
-        raise ScenarioError(
-            f"there is no scenario '{name}'. {suggestion(name, cases)}", Position(document.file)
-        )
+        raise ScenarioError(f"there is no scenario '{name}'. {suggestion(name, cases)}", Position(document.file))
     return cases[name]

@@ -16,9 +16,7 @@ from wouldrun.readers.strict import Item
 from wouldrun.readers.tree import tree_of
 
 _OPTIONS = (
-    click.option(
-        "--fail", multiple=True, metavar="TASK", help="Every attempt fails. Also LOOP[1] or CALLER/TASK."
-    ),
+    click.option("--fail", multiple=True, metavar="TASK", help="Every attempt fails. Also LOOP[1] or CALLER/TASK."),
     click.option("--timeout", multiple=True, metavar="TASK", help="Every attempt hangs until its timeout."),
     click.option("--cancel", multiple=True, metavar="TASK", help="The task is canceled."),
     click.option("--disable", multiple=True, metavar="TASK", help="As if it had `disabled: true`."),
@@ -28,14 +26,10 @@ _OPTIONS = (
     click.option("--unset", multiple=True, metavar="TASK.KEY", help="A task value that it never sets."),
     pairs("--branch", "branch", "TASK=true|false", "The outcome of an If/else task."),
     pairs("--iteration-count", "iteration_count", "LOOP=N", "The length of a loop whose inputs are unknown."),
-    click.option(
-        "--only", multiple=True, metavar="[+]TASK[+]", help="A partial run; + adds what is above or below."
-    ),
+    click.option("--only", multiple=True, metavar="[+]TASK[+]", help="A partial run; + adds what is above or below."),
     click.option("--cancel-run-at", metavar="TIME", help="Cancel the whole run at this time."),
     click.option("--no-job-timeout", is_flag=True, help="Leave the job's timeout out."),
-    click.option(
-        "--trigger-at", multiple=True, metavar="T1,T2", help="Trigger the job at each of these times."
-    ),
+    click.option("--trigger-at", multiple=True, metavar="T1,T2", help="Trigger the job at each of these times."),
     click.option("--repair", is_flag=True, help="Then repair the run, with every task succeeding."),
     click.option("--rerun", multiple=True, metavar="TASK", help="Repair just these tasks."),
     click.option("--rerun-dependents", is_flag=True, help="Repair the tasks below the selected ones too."),
@@ -49,9 +43,7 @@ def scripting_options(command: Command) -> Command:
     return command
 
 
-def scenario_from(
-    job: Job, base: Scenario, parameters: Mapping[str, str], flags: Mapping[str, Any]
-) -> Scenario:
+def scenario_from(job: Job, base: Scenario, parameters: Mapping[str, str], flags: Mapping[str, Any]) -> Scenario:
     """The flags laid over `base`."""
     repair = {
         "rerun_tasks": listed(flags["rerun"]),
@@ -88,9 +80,7 @@ def _scripts(job: Job, flags: Mapping[str, Any]) -> dict[str, Script]:
 
 def _entries(job: Job, flags: Mapping[str, Any]) -> Iterator[tuple[str, str, object]]:
     for result, flag in FLAGS.items():
-        paths = (
-            path for given in flags[flag] for path in ([given] if given in job.task_keys else listed([given]))
-        )
+        paths = (path for given in flags[flag] for path in ([given] if given in job.task_keys else listed([given])))
         yield from ((flag, path, result) for path in dict.fromkeys(paths))
     for path, text in flags["script"]:
         yield "script", path, {"result": listed([text]) if "," in text else text}
@@ -109,7 +99,5 @@ def _entries(job: Job, flags: Mapping[str, Any]) -> Iterator[tuple[str, str, obj
 def _value_name(name: str, flag: str) -> tuple[str, str]:
     path, _, key = name.partition(".")
     if not path or not key:
-        raise click.BadParameter(
-            f"'{name}' must name a task and a value, as in profile.rows.", param_hint=flag
-        )
+        raise click.BadParameter(f"'{name}' must name a task and a value, as in profile.rows.", param_hint=flag)
     return path, key

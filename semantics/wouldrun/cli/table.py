@@ -15,23 +15,14 @@ from wouldrun.reports.run_if import run_if_csv, run_if_report
 @click.command("table", short_help="What happens for every combination of outcomes?")
 @click.argument("source", required=False)
 @source_options
+@click.option("--vary", multiple=True, metavar="T1,T2", help="Vary only these tasks, and let the others succeed.")
 @click.option(
-    "--vary", multiple=True, metavar="T1,T2", help="Vary only these tasks, and let the others succeed."
-)
-@click.option(
-    "--outcomes",
-    default="success,failure",
-    metavar="LIST",
-    help="Add timeout or disabled to success,failure.",
+    "--outcomes", default="success,failure", metavar="LIST", help="Add timeout or disabled to success,failure."
 )
 @click.option("--full", is_flag=True, help="One row for each combination, with no `any`.")
 @click.option("--summary", is_flag=True, help="A few short rows for each status of the run.")
 @click.option(
-    "--limit",
-    type=click.IntRange(0),
-    default=TABLE_LIMIT,
-    metavar="N",
-    help="At most N rows (4,096), or 0 for all.",
+    "--limit", type=click.IntRange(0), default=TABLE_LIMIT, metavar="N", help="At most N rows (4,096), or 0 for all."
 )
 @click.option("--run-if", is_flag=True, help="The truth table of run_if itself. It needs no SOURCE.")
 @budget_option
@@ -60,9 +51,7 @@ def command(
     if source is None:
         return _run_if(flags.rules, form)
     job, varied = flags.load(source), listed(vary) or None
-    rows = table_rows(
-        job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget
-    )
+    rows = table_rows(job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget)
     cells: Iterable[Cells] = rows
     # On the terminal that shows the rows, a bar would be mixed up with them.
     if full and not sys.stdout.isatty():
@@ -71,14 +60,12 @@ def command(
         for part in table.table_text(rows, cells, width()):
             write_text(part)
     else:
-        for part in {"json": table.table_json, "csv": table.table_csv, "markdown": table.table_markdown}[
-            form
-        ](rows, cells):
+        for part in {"json": table.table_json, "csv": table.table_csv, "markdown": table.table_markdown}[form](
+            rows, cells
+        ):
             write(part)
     if form == "csv":
-        for line in filter(
-            None, [*(f"[{note.rule}] {note.message}" for note in rows.notes), table.cut_notice(rows)]
-        ):
+        for line in filter(None, [*(f"[{note.rule}] {note.message}" for note in rows.notes), table.cut_notice(rows)]):
             tell(line)
     return exit_code(complete=rows.cut_by != "budget")
 

@@ -28,9 +28,7 @@ def admit(state: RunState, task: Task) -> Start | Ended:
     if left_out := _left_out(state, task):
         return replace(left_out, at_ms=at, cut=cut)
     if at is None:
-        waits = [
-            state.ended[key].run for key in state.graph.parents[task.key] if state.ended[key].at_ms is None
-        ]
+        waits = [state.ended[key].run for key in state.graph.parents[task.key] if state.ended[key].at_ms is None]
         reason = f"waits for ever: {what_they_did((run.task_key, run.status, None) for run in waits)}"
         return Ended(not_started(task.key, TaskStatus.BLOCKED, "RUNIF-1", reason), None)
     if cut and state.stop:
@@ -56,9 +54,7 @@ def _left_out(state: RunState, task: Task) -> Ended | None:
         )
         return Ended(run, None, script=earlier.script, earlier_attempts=executions(earlier))
     if key in selection.unselected:
-        return Ended(
-            not_started(key, TaskStatus.DISABLED, "PART-2", "is not selected in this partial run"), None
-        )
+        return Ended(not_started(key, TaskStatus.DISABLED, "PART-2", "is not selected in this partial run"), None)
     if key in selection.turned_off:
         return Ended(not_started(key, TaskStatus.DISABLED, TURNED_OFF.rule, TURNED_OFF.template), None)
     if selection.disabled and not selection.disabled.isdisjoint(control_suppliers(state.graph, task)):
@@ -66,15 +62,10 @@ def _left_out(state: RunState, task: Task) -> Ended | None:
     if key in selection.disabled:
         reason = reason_for(Verdict.DISABLED, task.run_if)
         parents = (
-            (parent, TaskStatus.DISABLED, None)
-            for parent in state.graph.parents[key]
-            if parent in selection.disabled
+            (parent, TaskStatus.DISABLED, None) for parent in state.graph.parents[key] if parent in selection.disabled
         )
         return Ended(
-            not_started(
-                key, TaskStatus.DISABLED, reason.rule, reason.template.format(what_they_did(parents))
-            ),
-            None,
+            not_started(key, TaskStatus.DISABLED, reason.rule, reason.template.format(what_they_did(parents))), None
         )
     return None
 
@@ -137,7 +128,5 @@ def _remark_on(state: RunState, task: Task, verdict: Verdict, edges: Edges, clas
         text = "a disabled dependency beside one that rules it out is assumed not to disable it. It may be DISABLED."
         state.remark("DIS-2a", key, text)
     if state.selection.unselected and verdict is not Verdict.STARTS:
-        text = (
-            "run_if is assumed to hold between selected tasks. The guide says that every selected task runs."
-        )
+        text = "run_if is assumed to hold between selected tasks. The guide says that every selected task runs."
         state.remark("PART-3", key, text)

@@ -67,9 +67,7 @@ def play_attempts(policy: Policy, steps: Sequence[Step], start_ms: int, deadline
     return Attempts(TaskStatus.CANCELED, number, deadline, tuple(history), cut=True)
 
 
-def _repeats(
-    policy: Policy, status: TaskStatus, length: int, number: int, time_left: int | None
-) -> int | None:
+def _repeats(policy: Policy, status: TaskStatus, length: int, number: int, time_left: int | None) -> int | None:
     """How many like attempts are followed by another that begins in time."""
     allowed, period = policy.allowance(status), policy.period(length)
     repeats = None if allowed is None else max(allowed - number, 0)
@@ -82,9 +80,7 @@ def _repeats(
 def _row(status: TaskStatus, start: int, length: int, period: int, count: int | None) -> list[Attempt]:
     if count is None or count > _MOST_LISTED:
         return [Attempt(status, start, start + length, count)]
-    return [
-        Attempt(status, start + index * period, start + index * period + length) for index in range(count)
-    ]
+    return [Attempt(status, start + index * period, start + index * period + length) for index in range(count)]
 
 
 def describe_attempts(policy: Policy, attempts: Attempts) -> tuple[str, str]:
@@ -99,21 +95,11 @@ def describe_attempts(policy: Policy, attempts: Attempts) -> tuple[str, str]:
         return "TIME-3", f"was canceled{last}, which is never retried"
     alike = all(attempt.status is attempts.status for attempt in attempts.history)
     when = (
-        f" on all {count:,} attempts"
-        if alike and count > 2
-        else " on both attempts"
-        if alike and count == 2
-        else last
+        f" on all {count:,} attempts" if alike and count > 2 else " on both attempts" if alike and count == 2 else last
     )
     if attempts.status is TaskStatus.FAILED:
         unasked = count > 1 and policy.unasked
-        why = (
-            ", the second being a serverless retry"
-            if unasked
-            else ""
-            if count > 1
-            else ", and has no retries"
-        )
+        why = ", the second being a serverless retry" if unasked else "" if count > 1 else ", and has no retries"
         return "RETRY-4" if unasked else "RETRY-1", f"failed{when}{why}"
     limit = f" after {format_duration(policy.timeout_ms)}" if policy.timeout_ms else ""
     spare = policy.retries(TaskStatus.FAILED, count - 1) and not policy.unasked

@@ -17,9 +17,7 @@ from wouldrun.rules.references import Reference, references_in
 def require_task(job: Job, graph: Graph, key: str, position: Position | None) -> None:
     """For where a whole task is meant, and a nested one will not do."""
     if key in graph.loop_of:
-        raise ScenarioError(
-            f"'{key}' is nested in a For each task. Name '{graph.loop_of[key]}' instead.", position
-        )
+        raise ScenarioError(f"'{key}' is nested in a For each task. Name '{graph.loop_of[key]}' instead.", position)
     if key not in graph.tasks:
         names = [task.key for task in job.all_tasks()]
         raise ScenarioError(f"job '{job.key}' has no task '{key}'. {suggestion(key, names)}", position)
@@ -55,10 +53,7 @@ def _checked(plan: Plan, job: Job, task: Task, script: Script, *, iteration: boo
     if script.values or script.unset:
         _require_values(job, task, script)
     if script.iterations:
-        each = {
-            index: _checked(plan, job, task, inner, iteration=True)
-            for index, inner in script.iterations.items()
-        }
+        each = {index: _checked(plan, job, task, inner, iteration=True) for index, inner in script.iterations.items()}
         script = replace(script, iterations=each)
     if not script.tasks:
         return script
@@ -66,16 +61,12 @@ def _checked(plan: Plan, job: Job, task: Task, script: Script, *, iteration: boo
     if task.body.kind != "run_job_task":
         raise refuse("is not a Run Job task, so it has no tasks below it")
     if child is None or child not in plan.child_graphs:
-        raise refuse(
-            "starts a job that is not in this source, or cannot be evaluated, so its tasks cannot be scripted"
-        )
+        raise refuse("starts a job that is not in this source, or cannot be evaluated, so its tasks cannot be scripted")
     if script.durations or script.results not in ((), (Outcome.DISABLED,)):
         raise refuse(
             "is given a result or a duration, which replaces its child run, and also that run's tasks. Keep one."
         )
-    return replace(
-        script, tasks=_bind(plan, plan.job.children[child], plan.child_graphs[child], script.tasks)
-    )
+    return replace(script, tasks=_bind(plan, plan.job.children[child], plan.child_graphs[child], script.tasks))
 
 
 def _references(job: Job) -> Iterable[Reference]:
@@ -101,18 +92,11 @@ def parameter_names(job: Job) -> list[str]:
     for each in (job, *job.children.values()):
         names += each.parameters
         names += (found.parameter for found in _references(each) if found.parameter)
-        names += (
-            name
-            for task in each.all_tasks()
-            if isinstance(task.parameters, Mapping)
-            for name in task.parameters
-        )
+        names += (name for task in each.all_tasks() if isinstance(task.parameters, Mapping) for name in task.parameters)
     return list(dict.fromkeys(names))
 
 
 def require_parameters(job: Job, given: Iterable[str], position: Position | None = None) -> None:
     for name in given:
         if name not in job.parameters and name not in (names := parameter_names(job)):
-            raise ScenarioError(
-                f"job '{job.key}' has no parameter '{name}'. {suggestion(name, names)}", position
-            )
+            raise ScenarioError(f"job '{job.key}' has no parameter '{name}'. {suggestion(name, names)}", position)

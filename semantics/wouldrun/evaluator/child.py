@@ -28,10 +28,10 @@ async def run_job(state: RunState, start: Start) -> Ended:
             lack = "cannot be evaluated (see `wouldrun check`)" if body.child else "is not in this source"
             text = f"the job that it starts {lack}, so it is a plain task. Script it with --fail TASK or --duration."
             state.remark("SCRIPT-3", start.task.key, text)
-        elif (script.durations or start.expected_ms) and world.worst_cases.competition(
-            state.graph, start.task, None
-        ):
-            text = "its duration replaces the child run, so it does not queue behind other calls. Time TASK/CHILD_TASK instead."
+        elif (script.durations or start.expected_ms) and world.worst_cases.competition(state.graph, start.task, None):
+            text = (
+                "its duration replaces the child run, so it does not queue. Give the time to TASK/CHILD_TASK instead."
+            )
             state.remark("RUNJOB-4", start.task.key, text)
         return do_work(state, start)
     policy = policy_of(body, world.rules)
@@ -50,9 +50,7 @@ async def run_job(state: RunState, start: Start) -> Ended:
         if start.deadline is not None and at > start.deadline:
             break
         if len(steps) == _MOST_PLAYED:
-            state.remark(
-                "RUNJOB-4", start.task.key, f"attempts after the first {_MOST_PLAYED} are taken to go alike."
-            )
+            state.remark("RUNJOB-4", start.task.key, f"attempts after the first {_MOST_PLAYED} are taken to go alike.")
             break
     attempts = play_attempts(policy, steps, start.at_ms, start.deadline)
     if attempts.count != 1 or attempts.status is TaskStatus.TIMEDOUT:
@@ -70,11 +68,7 @@ async def _attempt(state: RunState, start: Start, rivals: Calls) -> tuple[Step, 
     after_wait = f", after {format_duration(waited)} in its queue" if waited else ""
     if admission is Admission.SKIPPED:
         _remark_on_failure(state, start)
-        return (
-            (TaskStatus.FAILED, waited),
-            None,
-            f"{key} was at max_concurrent_runs, and skipped the run{after_wait}",
-        )
+        return ((TaskStatus.FAILED, waited), None, f"{key} was at max_concurrent_runs, and skipped the run{after_wait}")
     if admission is Admission.STOPPED:
         assert stop
         return _stopped(stop, own_timeout, called_at), None, f"{key} was still queued"
@@ -96,9 +90,7 @@ async def _attempt(state: RunState, start: Start, rivals: Calls) -> tuple[Step, 
 
 def _stopped(stop: Stop, own_timeout: Stop | None, called_at: int) -> Step:
     # Any other stop is the task's deadline, and a step without end is what runs into that.
-    return (
-        (TaskStatus.TIMEDOUT, stop.at_ms - called_at) if stop is own_timeout else (TaskStatus.RUNNING, None)
-    )
+    return (TaskStatus.TIMEDOUT, stop.at_ms - called_at) if stop is own_timeout else (TaskStatus.RUNNING, None)
 
 
 def _remark_on_failure(state: RunState, start: Start) -> None:
@@ -114,12 +106,8 @@ def _child_state(state: RunState, start: Start, stop: Stop | None, rivals: Calls
     world, key = state.world, start.body.child or ""
     child, graph, now = world.children[key], world.child_graphs[key], world.clock.now
     world.count_child_run(child)
-    passed = keyed_parameters(
-        start.body, state.parameters, lookup_for(state, start.task.key, start.body, start.item)
-    )
-    by_caller = (
-        Stop(stop.at_ms, RunStatus.CANCELED, _BY_CALLER, "its calling task was stopped") if stop else None
-    )
+    passed = keyed_parameters(start.body, state.parameters, lookup_for(state, start.task.key, start.body, start.item))
+    by_caller = Stop(stop.at_ms, RunStatus.CANCELED, _BY_CALLER, "its calling task was stopped") if stop else None
     return RunState(
         world=world,
         job=child,

@@ -114,11 +114,7 @@ class RunQueue:
 
     def _has_room(self) -> bool:
         # An unknown limit matters only once runs overlap.
-        return (
-            self._active < queueing.run_limit(self._job)
-            if self._active
-            else self._job.max_concurrent_runs != 0
-        )
+        return self._active < queueing.run_limit(self._job) if self._active else self._job.max_concurrent_runs != 0
 
     def _admit(self) -> None:
         while self._waiting and self._has_room():

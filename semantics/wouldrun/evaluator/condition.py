@@ -21,16 +21,12 @@ def evaluate_condition(state: RunState, start: Start) -> Ended:
     for supplier, reference in value_references(state.graph, task.key, task):
         value = value_at(state, supplier, reference)
         if not isinstance(value, str | bool | Absent):
-            return at_once(
-                start, TaskStatus.FAILED, "COND-1", f"{reference} is not a number, a string or a boolean"
-            )
+            return at_once(start, TaskStatus.FAILED, "COND-1", f"{reference} is not a number, a string or a boolean")
     lookup = lookup_for(state, task.key, task)
     left, right = resolve(condition.left, lookup), resolve(condition.right, lookup)
     for operand in (left, right) if condition.op in NUMERIC else ():
         if operand.known and number_in(operand.text) is None:
-            state.remark(
-                "COND-3", task.key, "comparing text as a number is assumed to fail. It may give false."
-            )
+            state.remark("COND-3", task.key, "comparing text as a number is assumed to fail. It may give false.")
             reason = f"{SYMBOLS[condition.op]} compares numbers, and {_quoted(operand.text)} is not one"
             return at_once(start, TaskStatus.FAILED, "COND-3", reason)
     if not (left.known and right.known):

@@ -52,9 +52,7 @@ def dispute_notes(plan: Plan, scenario: Scenario, rounds: list[Round]) -> list[l
     notes: list[list[Note]] = [[] for _ in rounds]
     for number, ours in enumerate(rounds):
         if number == len(theirs):
-            notes[number].append(
-                Note("REPAIR-5" if number else disputed[0], f"Under --rules {other}, {refused}")
-            )
+            notes[number].append(Note("REPAIR-5" if number else disputed[0], f"Under --rules {other}, {refused}"))
             break
         notes[number] += _differences(ours.run, theirs[number].run, disputed or ["REPAIR-2"])
         notes[number] += _repair_set_note(ours, theirs[number].run)
@@ -95,12 +93,7 @@ def _differences(ours: Run, theirs: Run, disputed: list[str]) -> Iterator[Note]:
         statuses.insert(0, f"the run is {theirs.status}")
     if statuses:
         # The rule named is the one behind the first task that differs, where that task says.
-        named = (
-            rule
-            for _, run, other in pairs
-            if run.status is not other.status
-            for rule in (run.rule, other.rule)
-        )
+        named = (rule for _, run, other in pairs if run.status is not other.status for rule in (run.rule, other.rule))
         rule = next((rule for rule in named if rule in disputed), disputed[0])
         yield _note(rule, theirs.rules, statuses)
     counts = [
@@ -129,8 +122,6 @@ def _repair_set_note(ours: Round, theirs: Run | None) -> Iterator[Note]:
             [key for key in wanted if key not in mine],
         )
         changes = [
-            f"the repair set {verb} {listing(keys)}"
-            for verb, keys in (("lacks", dropped), ("adds", added))
-            if keys
+            f"the repair set {verb} {listing(keys)}" for verb, keys in (("lacks", dropped), ("adds", added)) if keys
         ]
         yield _note("REPAIR-2", other, changes)

@@ -75,9 +75,7 @@ def _items(state: RunState, start: Start) -> Sequence[Value | Absent] | str:
         text = f"its inputs are unknown, so it has {counted(count, 'iteration')}."
         state.remark("SCRIPT-2", task.key, f"{text} Settle it with --iteration-count TASK=N, or --value.")
     if (beyond := max(script.iterations, default=-1)) >= count:
-        problem = (
-            f"'{task.key}' has {counted(count, 'iteration')}, numbered from 0, so none is number {beyond}"
-        )
+        problem = f"'{task.key}' has {counted(count, 'iteration')}, numbered from 0, so none is number {beyond}"
         raise ScenarioError(problem, script.iterations[beyond].position)
     if not count and script.results not in ((), (Outcome.SUCCESS,)):
         state.remark("EACH-4", task.key, "it has no iterations, so what is scripted for them has no effect.")
@@ -93,21 +91,15 @@ def _kept(state: RunState, start: Start, items: Sequence[Value | Absent]) -> dic
     """EACH-7: the iterations that succeeded before this repair, unless their input has changed."""
     earlier = state.selection.earlier.get(start.task.key)
     return {
-        index: Ended(
-            not_started(run.task_key, run.status, "EACH-7", "succeeded earlier, and is kept"), start.at_ms
-        )
-        for index, (run, item) in enumerate(
-            zip(earlier.run.iterations or () if earlier else (), items, strict=False)
-        )
+        index: Ended(not_started(run.task_key, run.status, "EACH-7", "succeeded earlier, and is kept"), start.at_ms)
+        for index, (run, item) in enumerate(zip(earlier.run.iterations or () if earlier else (), items, strict=False))
         if run.status is TaskStatus.SUCCESS and (run.input == _text(item) or None in (run.input, _text(item)))
     }
 
 
 def _never_started(key: str, start: Start) -> Ended:
     if start.script.results == (Outcome.CANCELED,):
-        return Ended(
-            not_started(key, TaskStatus.UPSTREAM_CANCELED, "TIME-3", "the loop was canceled"), start.at_ms
-        )
+        return Ended(not_started(key, TaskStatus.UPSTREAM_CANCELED, "TIME-3", "the loop was canceled"), start.at_ms)
     if start.stop:
         return stopped_before_start(key, start.stop)
     return Ended(not_started(key, TaskStatus.BLOCKED, "EACH-3", "no slot ever comes free"), None)
@@ -126,11 +118,7 @@ def _outcome(
     cut = any(ended.cut for ended in iterations)
     runs = [replace(ended.run, input=_text(item)) for ended, item in zip(iterations, items, strict=True)]
     if cut and start.stop and by_own_timeout:
-        status, rule, reason = (
-            TaskStatus.TIMEDOUT,
-            "RETRY-3",
-            start.stop.cause.removeprefix(f"{start.task.key} "),
-        )
+        status, rule, reason = (TaskStatus.TIMEDOUT, "RETRY-3", start.stop.cause.removeprefix(f"{start.task.key} "))
     elif cut and start.stop:
         if all(run.attempts == 0 for run in runs):
             return stopped_before_start(start.task.key, start.stop)
@@ -174,7 +162,5 @@ def _from_iterations(state: RunState, start: Start, runs: list[TaskRun]) -> tupl
         text = "the other iterations are assumed to go on after one fails. They may be stopped instead."
         state.remark("EACH-5a", start.task.key, text)
     which = f"all {len(runs):,} iterations" if len(failed) == len(runs) > 1 else None
-    which = (
-        which or f"{'iterations' if failed[1:] else 'iteration'} {listing(map(str, failed))} of {len(runs):,}"
-    )
+    which = which or f"{'iterations' if failed[1:] else 'iteration'} {listing(map(str, failed))} of {len(runs):,}"
     return TaskStatus.FAILED, "EACH-5", f"{which} did not succeed"

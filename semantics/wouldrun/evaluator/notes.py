@@ -30,9 +30,7 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
         for fault in faults[:_MOST_FAULTS]:
             more = len(faults) - _MOST_FAULTS if fault is faults[:_MOST_FAULTS][-1] else 0
             rest = f" `wouldrun check` lists {more:,} more like it." if more > 0 else ""
-            yield Note(
-                fault.rule or "VALID-12", f"{fault.position}: {fault.message}{consequence}. {fault.fix}{rest}"
-            )
+            yield Note(fault.rule or "VALID-12", f"{fault.position}: {fault.message}{consequence}. {fault.fix}{rest}")
     if job.children and len(chain := longest_chain(job)) - 1 == MAX_RUN_JOB_CHAIN:
         yield Note(
             "RUNJOB-1a",
@@ -41,27 +39,22 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
     if job.settings.get("continuous") is not None:
         advice = " Its tasks may not have dependencies." if any(task.depends_on for task in job.tasks) else ""
         yield Note(
-            "RETRY-6",
-            f"The job is continuous. This is one run of it, without its restarts or task_retry_mode.{advice}",
+            "RETRY-6", f"The job is continuous. This is one run of it, without its restarts or task_retry_mode.{advice}"
         )
     if job.max_concurrent_runs == 0:
         yield Note(
-            "QUEUE-1",
-            "max_concurrent_runs is 0, so every run is SKIPPED. This is what one would do if it started.",
+            "QUEUE-1", "max_concurrent_runs is 0, so every run is SKIPPED. This is what one would do if it started."
         )
 
 
 def scenario_notes(job: Job, scenario: Scenario, run: Run) -> Iterator[Note]:
     if scenario.cancel_run_at_ms is not None and run.rule not in ("TIME-1", "TIME-4"):
         took = format_duration(run.duration_ms)
-        yield Note(
-            "TIME-4", f"The run ends after {took}, before the cancel. Give its tasks time with --duration."
-        )
+        yield Note("TIME-4", f"The run ends after {took}, before the cancel. Give its tasks time with --duration.")
     if len(scenario.trigger_at_ms) > 1:
         if run.duration_ms == 0:
             yield Note(
-                "QUEUE-1",
-                "The run takes no time, so later triggers never meet it. Give it some with --duration.",
+                "QUEUE-1", "The run takes no time, so later triggers never meet it. Give it some with --duration."
             )
         if has_pipeline(job) and (job.max_concurrent_runs or 0) > 1:
             yield Note("QUEUE-3", "A pipeline runs one update at a time, so the runs go one by one.")
@@ -79,19 +72,15 @@ def round_notes(this: Round, earlier: list[Round]) -> Iterator[Note]:
         yield Note("NOTIFY-2", f"Nobody is told that {listing(run.unreported_failures)} failed.{why}")
     if run.status is RunStatus.SUCCESS_WITH_FAILURES:
         yield Note(
-            "REPAIR-5",
-            "It is assumed that this run can be repaired. The guide names only failed and canceled runs.",
+            "REPAIR-5", "It is assumed that this run can be repaired. The guide names only failed and canceled runs."
         )
     if run.repair_set and len(job.tasks) == 1:
         yield Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
     if earlier and (
-        added := [
-            key for key in run.tasks if key not in earlier[-1].run.tasks and key not in (run.rerun or ())
-        ]
+        added := [key for key in run.tasks if key not in earlier[-1].run.tasks and key not in (run.rerun or ())]
     ):
         yield Note(
-            "REPAIR-1",
-            f"{listing(added)}: new since the run began, so left out. Name it in rerun_tasks to run it.",
+            "REPAIR-1", f"{listing(added)}: new since the run began, so left out. Name it in rerun_tasks to run it."
         )
     yield from repeated_writes(this, earlier)
 

@@ -14,9 +14,7 @@ Event = tuple[str, int, int | None]  # its name, its time, and how many like one
 def notifications_of(
     state: RunState, tasks: Mapping[str, TaskRun], status: RunStatus, end: int | None
 ) -> list[Notification]:
-    job_events = _addressed(
-        state.job.alerts, None, _job_events(state.job.alerts, status, state.start_ms, end)
-    )
+    job_events = _addressed(state.job.alerts, None, _job_events(state.job.alerts, status, state.start_ms, end))
     sent = [notification for notification in job_events if notification.event == "on_start"]
     for task in state.graph.order:
         run = tasks[task.key]
@@ -24,9 +22,7 @@ def notifications_of(
             continue
         if task.for_each and task.body.alerts.recipients:
             for iteration in run.iterations or ():
-                sent += _addressed(
-                    task.body.alerts, task.body.key, _attempt_events(task.body.alerts, iteration)
-                )
+                sent += _addressed(task.body.alerts, task.body.key, _attempt_events(task.body.alerts, iteration))
         if task.alerts.recipients:
             sent += _addressed(task.alerts, task.key, _task_events(state, task, run))
     sent += [notification for notification in job_events if notification.event != "on_start"]
@@ -61,9 +57,7 @@ def _task_events(state: RunState, task: Task, run: TaskRun) -> Iterator[Event]:
     yield from _attempt_events(task.alerts, run)
     skipped = run.status in (TaskStatus.UPSTREAM_FAILED, TaskStatus.UPSTREAM_CANCELED)
     if skipped and not task.alerts.mute_skipped and "on_failure" in task.alerts.recipients:
-        state.remark(
-            "NOTIFY-4", task.key, "a task skipped by a failure is assumed to send on_failure. It may not."
-        )
+        state.remark("NOTIFY-4", task.key, "a task skipped by a failure is assumed to send on_failure. It may not.")
         yield "on_failure", state.ended[task.key].at_ms or 0, 1
 
 

@@ -34,13 +34,9 @@ def play(plan: Plan, scenario: Scenario, rules: RuleSet) -> list[Round]:
     require_parameters(job, scenario.parameters, scenario.position)
     for selector in scenario.only:
         require_task(job, graph, selector_key(selector), scenario.position)
-    selection = (
-        part_of_run(graph, scenario.only, scripts) if scenario.only else whole_run(graph, rules, scripts)
-    )
+    selection = part_of_run(graph, scenario.only, scripts) if scenario.only else whole_run(graph, rules, scripts)
     parameters = job_parameters(job, given(scenario.parameters))
-    stop = earliest(
-        job_timeout(job, 0) if scenario.job_timeout else None, cancellation(scenario.cancel_run_at_ms)
-    )
+    stop = earliest(job_timeout(job, 0) if scenario.job_timeout else None, cancellation(scenario.cancel_run_at_ms))
     rounds = [_round(plan, scenario, rules, scripts, parameters, selection, stop, 0)]
     for number, repair in enumerate(scenario.repairs, 1):
         plan = plan_of(repair.job) if repair.job else plan

@@ -14,28 +14,24 @@ from wouldrun.rules.disabling import disabled_tasks
 from wouldrun.rules.selection import repair_set
 
 
-def select_for_repair(
-    plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]
-) -> Selection:
+def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]) -> Selection:
     """`off` holds the tasks that are explicitly disabled now."""
     graph, rules = plan.graph, run.rules
     if run.status is RunStatus.RUNNING:
         raise ScenarioError("the run never ends, so it cannot be repaired (REPAIR-1)", repair.position)
     if run.status is RunStatus.SUCCESS and rules is RuleSet.DOCUMENTED:
-        problem = "the run succeeded, so it cannot be repaired (REPAIR-5). The observed rules allow it with rerun_tasks."
+        problem = (
+            "the run succeeded, so it cannot be repaired (REPAIR-5). The observed rules allow it with rerun_tasks."
+        )
         raise ScenarioError(problem, repair.position)
     # A task added since the run began was no part of it, like one left out of a partial run.
-    statuses = {
-        key: run.tasks[key].status if key in run.tasks else TaskStatus.DISABLED for key in graph.tasks
-    }
+    statuses = {key: run.tasks[key].status if key in run.tasks else TaskStatus.DISABLED for key in graph.tasks}
     named = _named(plan, repair)
     selected = set(repair_set(rules, graph, statuses) if repair.rerun_tasks is None else named)
     if repair.rerun_dependent_tasks:
         selected |= graph.descendants(selected).difference(off)
     if not selected:
-        raise ScenarioError(
-            "the repair selects no task (REPAIR-5). Name some with rerun_tasks.", repair.position
-        )
+        raise ScenarioError("the repair selects no task (REPAIR-5). Name some with rerun_tasks.", repair.position)
     kept = frozenset(graph.tasks.keys() - selected)
     unselected = kept & (before.selection.unselected | (graph.tasks.keys() - run.tasks.keys()))
     forced = before.selection.forced.union(key for key in named if statuses[key] is TaskStatus.DISABLED)

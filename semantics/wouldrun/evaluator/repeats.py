@@ -25,11 +25,7 @@ def _unsafe(job: Job, top: Job, run: Run, prefix: str = "") -> Iterator[tuple[st
 def repeated_writes(this: Round, earlier: list[Round]) -> Iterator[Note]:
     """DESIGN-1: a task that is not idempotent duplicates its writes each time that it runs again."""
     job, run = this.plan.job, this.run
-    if all(
-        task.facts.idempotent is not False
-        for each in (job, *job.children.values())
-        for task in each.all_tasks()
-    ):
+    if all(task.facts.idempotent is not False for each in (job, *job.children.values()) for task in each.all_tasks()):
         return
     unsafe = dict(_unsafe(job, job, run))
     before = {path for each in earlier for path, _ in _unsafe(each.plan.job, each.plan.job, each.run)}
@@ -41,17 +37,13 @@ def repeated_writes(this: Round, earlier: list[Round]) -> Iterator[Note]:
     ]:
         said.append(f"Retries ran {listing(retried)}.")
     if again := [
-        path
-        for path, part in unsafe.items()
-        if part.attempts and path in before and _top(path) in (run.rerun or ())
+        path for path, part in unsafe.items() if part.attempts and path in before and _top(path) in (run.rerun or ())
     ]:
         said.append(f"This repair ran {listing(again)} again.")
     if run.repair_set and unsafe:
         repaired = [path for path in unsafe if _top(path) in run.repair_set and not _is_kept(run, path)]
         said.append(
-            f"A repair would run {listing(repaired)} again."
-            if repaired
-            else "A repair would repeat none of them."
+            f"A repair would run {listing(repaired)} again." if repaired else "A repair would repeat none of them."
         )
         said.append(f"Run now would repeat {listing(unsafe)}.")
     if said:

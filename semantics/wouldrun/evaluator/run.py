@@ -87,9 +87,7 @@ def _summary(state: RunState) -> Run:
     status, rule, reason = _status(state, tasks, end)
     for key, task in tasks.items():
         if task.worst_case_ms is not None and (task.end_ms or 0) - (task.start_ms or 0) > task.worst_case_ms:
-            text = (
-                "as scripted it outlasts its worst case, which goes by `facts` and by the job that it starts."
-            )
+            text = "as scripted it outlasts its worst case, which goes by `facts` and by the job that it starts."
             state.remark("SCRIPT-4", key, text)
     notifications = notifications_of(state, tasks, status, end)
     return Run(
@@ -116,9 +114,7 @@ def _status(state: RunState, tasks: dict[str, TaskRun], end: int | None) -> tupl
     if state.stop and (cut := [key for key, ended in state.ended.items() if ended.cut]):
         for key in cut:
             if state.stop.rule == "TIME-1" and tasks[key].status is TaskStatus.CANCELED:
-                state.remark(
-                    "TIME-1a", key, "a task ended by the job timeout is assumed CANCELED. It may be TIMEDOUT."
-                )
+                state.remark("TIME-1a", key, "a task ended by the job timeout is assumed CANCELED. It may be TIMEDOUT.")
         return state.stop.status, state.stop.rule, state.stop.cause
     statuses = {key: run.status for key, run in tasks.items()}
     status, rule, reason = explained_status(state.graph, statuses)
@@ -128,9 +124,7 @@ def _status(state: RunState, tasks: dict[str, TaskRun], end: int | None) -> tupl
     return status, rule, reason
 
 
-def _remark_on(
-    state: RunState, status: RunStatus, deciding: list[TaskRun], statuses: dict[str, TaskStatus]
-) -> None:
+def _remark_on(state: RunState, status: RunStatus, deciding: list[TaskRun], statuses: dict[str, TaskStatus]) -> None:
     for run in deciding:
         if run.status is TaskStatus.TIMEDOUT:
             state.remark(
@@ -140,9 +134,7 @@ def _remark_on(
             )
         elif status is RunStatus.CANCELED:
             state.remark(
-                "STATUS-3b",
-                run.task_key,
-                "a canceled leaf is assumed to make the run CANCELED. It may be FAILED.",
+                "STATUS-3b", run.task_key, "a canceled leaf is assumed to make the run CANCELED. It may be FAILED."
             )
     if deciding and TaskStatus.DISABLED in statuses.values():
         static = run_status(statuses, {key: not below for key, below in state.graph.dependents.items()})

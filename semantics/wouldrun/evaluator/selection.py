@@ -21,6 +21,4 @@ def whole_run(graph: Graph, rules: RuleSet, scripts: Mapping[str, Script]) -> Se
 
 
 def part_of_run(graph: Graph, only: Sequence[str], scripts: Mapping[str, Script]) -> Selection:
-    return Selection(
-        unselected=frozenset(graph.tasks.keys() - partial_run(graph, only, turned_off(graph, scripts)))
-    )
+    return Selection(unselected=frozenset(graph.tasks.keys() - partial_run(graph, only, turned_off(graph, scripts))))

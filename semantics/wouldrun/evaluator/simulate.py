@@ -24,7 +24,5 @@ def simulate(plan: Plan, scenario: Scenario, rules: RuleSet) -> Run:
         run,
         notes=[*definition_notes(plan), *run.notes, *scenario_notes(plan.job, scenario, run)],
         repairs=runs[1:],
-        triggered_runs=triggered_runs(plan.job, run, scenario.trigger_at_ms)
-        if scenario.trigger_at_ms
-        else [],
+        triggered_runs=triggered_runs(plan.job, run, scenario.trigger_at_ms) if scenario.trigger_at_ms else [],
     )

@@ -65,9 +65,7 @@ def _gathered(state: RunState, loop: Ended, key: str) -> Value | Absent:
         if Absent.UNKNOWN in values:
             return Absent.UNKNOWN
     if Absent.UNKNOWN in values:
-        state.remark(
-            "PARAM-4", loop.run.task_key, f"an iteration with no scripted '{key}' is taken to set none."
-        )
+        state.remark("PARAM-4", loop.run.task_key, f"an iteration with no scripted '{key}' is taken to set none.")
     gathered: Value = [None if isinstance(value, Absent) else value for value in values]
     return gathered if len(as_json(gathered)) <= _GATHERED_CHARACTERS else Absent.MISSING
 
@@ -131,9 +129,7 @@ def executions(ended: Ended | None) -> int:
     return ended.earlier_attempts + (ended.run.attempts or 0) if ended else 0
 
 
-def parameters_of(
-    state: RunState, key: str, reader: Task, item: Value | Absent
-) -> dict[str, str] | list[str]:
+def parameters_of(state: RunState, key: str, reader: Task, item: Value | Absent) -> dict[str, str] | list[str]:
     if not reader.parameters:
         if not state.parameters or not takes_job_parameters(reader):
             return {}

@@ -35,9 +35,7 @@ class Variation(Struct, frozen=True):
 class Variations:
     """The job timeout is off, and a variation may neither disable a task nor keep one from ending."""
 
-    def __init__(
-        self, plan: Plan, rules: RuleSet, parameters: Mapping[str, str], base: Mapping[str, Script]
-    ) -> None:
+    def __init__(self, plan: Plan, rules: RuleSet, parameters: Mapping[str, str], base: Mapping[str, Script]) -> None:
         self._plan = plan
         self._rules = rules
         self._scenario = Scenario(outcomes=base, parameters=parameters, job_timeout=False)

@@ -77,9 +77,7 @@ def do_work(state: RunState, start: Start) -> Ended:
     if attempts.status is not TaskStatus.SUCCESS or attempts.count != 1:
         _remark_on(state, start, attempts)
     if too_large and attempts.status is TaskStatus.FAILED:
-        return ended_by(
-            state, start, attempts, ("PARAM-3", f"set '{too_large[0]}', a task value larger than 48 KiB")
-        )
+        return ended_by(state, start, attempts, ("PARAM-3", f"set '{too_large[0]}', a task value larger than 48 KiB"))
     return ended_by(state, start, attempts)
 
 
@@ -87,26 +85,16 @@ def _remark_on(state: RunState, start: Start, attempts: Attempts) -> None:
     body = start.body
     statuses = {attempt.status for attempt in attempts.history}
     if TaskStatus.TIMEDOUT in statuses and not body.timeout_ms:
-        state.remark(
-            "RETRY-3", body.key, "no timeout_seconds is set, so a real attempt would hang, not time out."
-        )
+        state.remark("RETRY-3", body.key, "no timeout_seconds is set, so a real attempt would hang, not time out.")
     if TaskStatus.FAILED in statuses and auto_optimized(body):
         state.world.disputed["RETRY-4"] = None
-        if state.world.rules is RuleSet.OBSERVED and (
-            not body.max_retries or attempts.status is TaskStatus.FAILED
-        ):
-            text = (
-                "serverless compute is assumed to make sure of one retry, not to add one, whatever the error."
-            )
+        if state.world.rules is RuleSet.OBSERVED and (not body.max_retries or attempts.status is TaskStatus.FAILED):
+            text = "serverless compute is assumed to make sure of one retry, not to add one, whatever the error."
             state.remark("RETRY-4a", body.key, text)
 
 
 def ended_by(
-    state: RunState,
-    start: Start,
-    attempts: Attempts,
-    why: tuple[str, str] | None = None,
-    child: Run | None = None,
+    state: RunState, start: Start, attempts: Attempts, why: tuple[str, str] | None = None, child: Run | None = None
 ) -> Ended:
     body = start.body
     if attempts.cut and start.stop:

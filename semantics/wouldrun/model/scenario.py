@@ -36,12 +36,7 @@ class Script(Struct, frozen=True, kw_only=True):
 
 UNSCRIPTED = Script()
 # The flags of `run` that give every attempt one outcome.
-FLAGS = {
-    Outcome.FAILURE: "fail",
-    Outcome.TIMEOUT: "timeout",
-    Outcome.CANCELED: "cancel",
-    Outcome.DISABLED: "disable",
-}
+FLAGS = {Outcome.FAILURE: "fail", Outcome.TIMEOUT: "timeout", Outcome.CANCELED: "cancel", Outcome.DISABLED: "disable"}
 
 
 class Repair(Struct, frozen=True, kw_only=True):
@@ -102,7 +97,5 @@ def overlay_all(
     merged = dict(base)
     for key, script in top.items():
         path = f"{clash}[{key}]" if isinstance(key, int) else f"{clash}/{key}".lstrip("/")
-        merged[key] = (
-            overlay(base[key], script, clash=None if clash is None else path) if key in base else script
-        )
+        merged[key] = overlay(base[key], script, clash=None if clash is None else path) if key in base else script
     return merged

@@ -58,8 +58,6 @@ def size_in_bytes(text: str) -> int:
 def _depth(value: Value) -> int:
     depth, level = 0, [value]
     while containers := [item for item in level if isinstance(item, list | dict)]:
-        level = [
-            inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)
-        ]
+        level = [inner for item in containers for inner in (item.values() if isinstance(item, dict) else item)]
         depth += 1
     return depth

@@ -27,9 +27,7 @@ def read_alerts(settings: Map, fields: Fields) -> Alerts:
         return any(fields.flag(section, name, needed=False) for section in (options, email))
 
     health = fields.items(fields.mapping(settings, "health", needed=False), "rules", needed=False)
-    limits = [
-        whole_number(dig(rule, "value")) for rule in health if dig(rule, "metric") == "RUN_DURATION_SECONDS"
-    ]
+    limits = [whole_number(dig(rule, "value")) for rule in health if dig(rule, "metric") == "RUN_DURATION_SECONDS"]
     return Alerts(
         recipients,
         mute_skipped=option("no_alert_for_skipped_runs"),

@@ -38,9 +38,7 @@ class Bundle:
         if dig(root, "bundle", "target") is None and not file.endswith(".json"):
             for path in self._included(root):
                 self.texts[path] = read_text(path)
-                self._config = merge(
-                    self._config, _mapping(parse(self.texts[path], path), "an included file")
-                )
+                self._config = merge(self._config, _mapping(parse(self.texts[path], path), "an included file"))
         both = merge(dig(self._config, "environments"), dig(self._config, "targets"))
         self.targets: Mapping[str, Node] = _mapping(both, "targets") or {}
 
@@ -69,9 +67,7 @@ class Bundle:
         """Those declared and, as a resources file read alone declares none, those used."""
         used = (path for text in texts_in(self._config) for path in SUBSTITUTION.findall(text))
         names = [path.replace("[", ".").split(".")[1] for path in used if path.startswith("var.")]
-        return list(
-            dict.fromkeys([*map(str, _mapping(dig(self._config, "variables"), "variables") or ()), *names])
-        )
+        return list(dict.fromkeys([*map(str, _mapping(dig(self._config, "variables"), "variables") or ()), *names]))
 
     def resolve(self, target: str | None, variables: Mapping[str, Node]) -> Source:
         if target is not None and self.targets and target not in self.targets:
@@ -98,9 +94,7 @@ class Bundle:
                     settings["max_concurrent_runs"] = concurrency
             assert isinstance(key, Text)
             job = read_job(key, settings, ids, drop_repeated_edges=True)
-            duplicates = [
-                fault for side in (base, override) for fault in merged_duplicates(dig(side, "jobs", key))
-            ]
+            duplicates = [fault for side in (base, override) for fault in merged_duplicates(dig(side, "jobs", key))]
             jobs[job.key] = replace(job, faults=(*job.faults, *duplicates), notes=notes)
         return Source(file=self.file, jobs=jobs, target=target, resources=resources, texts=self.texts)
 
@@ -123,9 +117,7 @@ class Bundle:
             value = _declared_value(entry, is_complex=name in complex_names)
             if value is not None or dig(entry, "lookup") is not None:
                 values[name] = value
-        overrides = os.path.join(
-            self._folder, ".databricks", "bundle", target or "", "variable-overrides.json"
-        )
+        overrides = os.path.join(self._folder, ".databricks", "bundle", target or "", "variable-overrides.json")
         if target and os.path.isfile(overrides):
             values |= _mapping(parse(read_text(overrides), overrides), "variable overrides") or {}
         prefix = "BUNDLE_VAR_"
@@ -142,15 +134,12 @@ class Bundle:
         if in_python and not has_jobs:
             raise ReadError(f"jobs defined in Python are not read yet. {WAY_ROUND}", position_of(in_python))
         if in_python and dig(self._config, "bundle", "target") is None:
-            yield Note(
-                "BUNDLE-2", f"The bundle's Python code is not read, and may change this job. {WAY_ROUND}"
-            )
+            yield Note("BUNDLE-2", f"The bundle's Python code is not read, and may change this job. {WAY_ROUND}")
         if target is None and self.targets:
             choose = f"Choose one with -t: {', '.join(self.targets)}."
             if not has_jobs:
                 raise ReadError(
-                    f"no target is the default, and no job is defined outside them. {choose}",
-                    Position(self.file),
+                    f"no target is the default, and no job is defined outside them. {choose}", Position(self.file)
                 )
             yield Note("BUNDLE-1", f"No target is the default, so this is the base definition. {choose}")
 

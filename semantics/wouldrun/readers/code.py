@@ -14,18 +14,7 @@ from wouldrun.readers.files import read_text
 
 _PATHS = {"notebook_task": "notebook_path", "spark_python_task": "python_file"}
 # Any other import may be the user's own helper, which could set values.
-_LIBRARIES = {
-    "pyspark",
-    "pandas",
-    "numpy",
-    "delta",
-    "databricks",
-    "requests",
-    "yaml",
-    "dateutil",
-    "pytz",
-    "mlflow",
-}
+_LIBRARIES = {"pyspark", "pandas", "numpy", "delta", "databricks", "requests", "yaml", "dateutil", "pytz", "mlflow"}
 _DYNAMIC = {"exec", "eval", "getattr", "globals", "__import__", "importlib", "runpy", "get_ipython"}
 _RUNS_OTHER_CODE = re.compile(r"^\s*(?:# MAGIC\s*)?%(?:run|scala|r|python)\b", re.MULTILINE)
 
@@ -51,9 +40,7 @@ def _code_in(file: str) -> str:
     if not file.endswith(".ipynb"):
         return text
     cells = ["".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
-    return "\n".join(
-        re.sub("(?m)^", "# MAGIC ", cell) if cell.lstrip().startswith("%") else cell for cell in cells
-    )
+    return "\n".join(re.sub("(?m)^", "# MAGIC ", cell) if cell.lstrip().startswith("%") else cell for cell in cells)
 
 
 def _values_in(code: str) -> dict[str, bool] | None:

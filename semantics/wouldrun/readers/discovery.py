@@ -13,9 +13,7 @@ _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
 def _walk(folder: str) -> Iterator[tuple[str, list[str]]]:
     for parent, folders, names in os.walk(folder):
         hidden = "pyvenv.cfg" in names
-        folders[:] = sorted(
-            name for name in folders if not (hidden or name[0] == "." or name in _NOT_THE_USERS)
-        )
+        folders[:] = sorted(name for name in folders if not (hidden or name[0] == "." or name in _NOT_THE_USERS))
         yield os.path.normpath(parent), sorted(names)
 
 
@@ -24,12 +22,7 @@ def _path(parent: str, name: str) -> str:
 
 
 def scenario_files(folder: str) -> list[str]:
-    return [
-        _path(parent, name)
-        for parent, names in _walk(folder)
-        for name in names
-        if name.endswith(SCENARIO_ENDINGS)
-    ]
+    return [_path(parent, name) for parent, names in _walk(folder) for name in names if name.endswith(SCENARIO_ENDINGS)]
 
 
 def bundles_and_files(folder: str) -> tuple[list[str], list[str]]:

@@ -12,11 +12,7 @@ from wouldrun.readers.tree import UNQUOTED_REFERENCE, Builder, too_deep, too_man
 WAY_ROUND = "Give wouldrun the output of `databricks bundle validate -o json` or `databricks jobs get`."
 
 _NOT_READ = {
-    (
-        ".tf",
-        ".tf.json",
-        ".hcl",
-    ): "Terraform is not read yet. Deploy it and use the output of `databricks jobs get`.",
+    (".tf", ".tf.json", ".hcl"): "Terraform is not read yet. Deploy it and use the output of `databricks jobs get`.",
     (".py", ".ipynb"): f"jobs defined in Python are not read yet. {WAY_ROUND}",
 }
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -36,9 +32,7 @@ def parse(text: str, file: str) -> Node:
     try:
         return _parse_json(text, file) if is_json else _parse_yaml(text, file)
     except ReadError as error:
-        if re.search(r"^[ \t]*\{%", text, re.MULTILINE) or name.endswith(
-            (".j2", ".jinja", ".jinja2", ".tmpl")
-        ):
+        if re.search(r"^[ \t]*\{%", text, re.MULTILINE) or name.endswith((".j2", ".jinja", ".jinja2", ".tmpl")):
             problem = f"unrendered Jinja templates are not read yet. Render it first. {WAY_ROUND}"
             raise ReadError(problem, error.position) from None
         raise

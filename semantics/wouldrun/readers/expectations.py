@@ -44,9 +44,7 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
         case "tasks":
             yield from (((task,), entry.task_status(), entry) for task, entry in item.entries().items())
         case "attempts":
-            yield from (
-                ((task,), _or_unbounded(entry, Item.count), entry) for task, entry in item.entries().items()
-            )
+            yield from (((task,), _or_unbounded(entry, Item.count), entry) for task, entry in item.entries().items())
         case "duration" | "worst_case":
             yield (), _or_unbounded(item, Item.duration), item
         case "repair_set" | "rerun":
@@ -62,9 +60,7 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
                 elif not entry.node:
                     yield (task,), {}, entry
                 else:
-                    yield from (
-                        ((task, name), value, entry) for name, value in read_parameters(entry).items()
-                    )
+                    yield from (((task, name), value, entry) for name, value in read_parameters(entry).items())
 
 
 def _or_unbounded(item: Item, read: Callable[[Item], int]) -> int | None:

@@ -28,9 +28,7 @@ def with_facts(job: Job, facts: Item) -> Job:
         owners = _owners(job, path)
         if not owners:
             names = [task.key for task in job.all_tasks()]
-            raise item.error(
-                f"job '{job.key}' has no task '{path}' for these facts. {suggestion(path, names)}"
-            )
+            raise item.error(f"job '{job.key}' has no task '{path}' for these facts. {suggestion(path, names)}")
         for owner in owners:
             by_job.setdefault(owner.key, {})[path.rpartition("/")[2]] = item
     children = {key: annotated(child, by_job.get(key, {})) for key, child in job.children.items()}

@@ -40,21 +40,12 @@ class Fields:
         self.task_key: str | None = None
 
     def fault(self, node: Text | Map | Seq, message: str, fix: str, *, needed: bool = True) -> None:
-        self.faults.append(
-            Fault("invalid-value", position_of(node), self.task_key, message, fix, needed, "VALID-12")
-        )
+        self.faults.append(Fault("invalid-value", position_of(node), self.task_key, message, fix, needed, "VALID-12"))
 
-    def wrong(
-        self, node: Text | Map | Seq, name: str, shape: str, fix: str = "", *, needed: bool = True
-    ) -> None:
+    def wrong(self, node: Text | Map | Seq, name: str, shape: str, fix: str = "", *, needed: bool = True) -> None:
         unknown = SUBSTITUTION.search(node) if isinstance(node, Text) else None
         if not unknown:
-            self.fault(
-                node,
-                f"{name} must be {shape}, but is {shown(node)}",
-                fix or f"Make it {shape}.",
-                needed=needed,
-            )
+            self.fault(node, f"{name} must be {shape}, but is {shown(node)}", fix or f"Make it {shape}.", needed=needed)
         elif needed:
             path = unknown[1].replace("[", ".").split(".")
             fix = (
@@ -63,9 +54,7 @@ class Fields:
                 else "Take it from a variable, and give that a value with --var."
             )
             message = f"{name} is {unknown[0]}, which has no value here"
-            self.faults.append(
-                Fault("unresolved-variable", position_of(node), self.task_key, message, fix, True)
-            )
+            self.faults.append(Fault("unresolved-variable", position_of(node), self.task_key, message, fix, True))
 
     def mapping(self, parent: Map | None, name: str, *, needed: bool = True) -> Map | None:
         node = parent.get(name) if parent else None
@@ -100,12 +89,7 @@ class Fields:
         if number is None:
             self.wrong(node, name, "a whole number", needed=needed)
         elif number < least:
-            self.fault(
-                node,
-                f"{name} is {number}, below its minimum of {least}",
-                f"Use {least} or more.",
-                needed=False,
-            )
+            self.fault(node, f"{name} is {number}, below its minimum of {least}", f"Use {least} or more.", needed=False)
             return None
         return number
 

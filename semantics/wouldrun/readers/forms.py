@@ -25,13 +25,17 @@ def read_sources(
     variables: Mapping[str, Node],
     *,
     every_target: bool = False,
+    shared_variables: bool = False,
 ) -> list[Source]:
-    """The jobs for the chosen target. With `every_target`, those for each other target follow."""
+    """The jobs for the chosen target. With `every_target`, those for each other target follow.
+
+    `shared_variables` are meant for other sources too, so this one need not know them all.
+    """
     if _is_bundle(document):
         assert isinstance(document, Map)
         bundle = Bundle(document, file, texts)
         known = bundle.variable_names() if variables else []
-        _require_known(variables, known, file, every_target)
+        _require_known(variables, known, file, shared_variables)
         if not every_target or not bundle.targets:
             return [replace(bundle.resolve(target, variables), variables=tuple(known))]
         first = target or bundle.default_target()
@@ -44,7 +48,7 @@ def read_sources(
             )
             for name in dict.fromkeys([*filter(None, [first]), *map(str, bundle.targets)])
         ]
-    _require_known(variables, [], file, every_target)
+    _require_known(variables, [], file, shared_variables)
     if environments := _dbx_environments(document):
         if target is None and len(environments) > 1 and "default" not in environments and every_target:
             sources = (_listed(entries, file, texts, name) for name, entries in environments.items())
@@ -53,9 +57,7 @@ def read_sources(
             "default" if "default" in environments or len(environments) > 1 else next(iter(environments))
         )
         if target not in environments:
-            problem = (
-                f"there is no environment '{target}'. Name one with -t. {suggestion(target, environments)}"
-            )
+            problem = f"there is no environment '{target}'. Name one with -t. {suggestion(target, environments)}"
             raise ReadError(problem, Position(file))
         return [_listed(environments[target], file, texts, target)]
     return [_listed(_entries(document), file, texts, None)]
@@ -80,9 +82,7 @@ def _dbx_environments(document: Node) -> dict[str, list[Map]]:
     environments = dig(document, "environments") or document
     if not isinstance(environments, Map) or _is_job(document):
         return {}
-    found = {
-        str(name): maps_in(dig(body, "workflows") or dig(body, "jobs")) for name, body in environments.items()
-    }
+    found = {str(name): maps_in(dig(body, "workflows") or dig(body, "jobs")) for name, body in environments.items()}
     return {name: entries for name, entries in found.items() if entries}
 
 
@@ -126,10 +126,7 @@ def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str
     # A workspace allows two jobs one name, and a list may repeat an id.
     for tags in (job_ids, range(1, len(keys) + 1)):
         uses = Counter(keys)
-        keys = [
-            key if uses[key] == 1 or tag is None else f"{key}#{tag}"
-            for key, tag in zip(keys, tags, strict=True)
-        ]
+        keys = [key if uses[key] == 1 or tag is None else f"{key}#{tag}" for key, tag in zip(keys, tags, strict=True)]
     ids = {str(job_id): key for job_id, key in zip(job_ids, keys, strict=True) if job_id is not None}
     jobs: dict[str, Job] = {}
     for key, entry, settings in zip(keys, entries, all_settings, strict=True):
@@ -143,13 +140,7 @@ def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str
 
 
 def missing_pages(entry: Map) -> Fault | None:
-    field = (
-        "next_page_token"
-        if entry.get("next_page_token")
-        else "has_more"
-        if flag(entry.get("has_more"))
-        else None
-    )
+    field = "next_page_token" if entry.get("next_page_token") else "has_more" if flag(entry.get("has_more")) else None
     if field is None:
         return None
     message = f"{field} shows that some tasks are missing, and part of a job would give wrong answers"

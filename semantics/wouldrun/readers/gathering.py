@@ -72,15 +72,13 @@ def _attempt(origin: object, selection: Selection, *, searched: bool = False) ->
         if searched and is_record(document.root):
             document = replace(document, root=None)
         fields = file_fields(document) if document.is_scenario_file else {}
-        sources = sources_of(document, selection, every_target=True)
+        sources = sources_of(document, selection, surveying=True)
         chosen = [source for source in sources if source.chosen and source.jobs]
         if not chosen and not searched:
             raise no_job(sources[0])
         keys = None
         if name := selection_in(fields, selection).job:
-            keys = frozenset(
-                key for each in chosen for key, job in each.jobs.items() if name in (key, job.name)
-            )
+            keys = frozenset(key for each in chosen for key, job in each.jobs.items() if name in (key, job.name))
             if not keys and not searched:
                 keys = frozenset({find_job(chosen[0], name).key})
         return Gathered(origin=origin, document=document, sources=sources, keys=keys, fields=fields)

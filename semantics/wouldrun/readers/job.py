@@ -51,9 +51,7 @@ def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated
     )
 
 
-def _tasks(
-    key: str, settings: Map, fields: Fields, ids: Mapping[str, str], drop_repeated_edges: bool
-) -> list[Task]:
+def _tasks(key: str, settings: Map, fields: Fields, ids: Mapping[str, str], drop_repeated_edges: bool) -> list[Task]:
     entries = fields.items(settings, "tasks")
     if len(entries) > limits.TASKS:
         message = f"the job has {len(entries):,} tasks, past wouldrun's limit of {limits.TASKS:,} a job"

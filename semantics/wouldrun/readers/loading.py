@@ -63,7 +63,8 @@ def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | No
     return document
 
 
-def sources_of(document: Document, flags: Selection, *, every_target: bool = False) -> list[Source]:
+def sources_of(document: Document, flags: Selection, *, surveying: bool = False) -> list[Source]:
+    """When `surveying` one source among others, every target is read, and a variable may be another's."""
     if document.is_scenario_file:
         fields = file_fields(document)
         inner = definition_in(fields, document)
@@ -71,7 +72,13 @@ def sources_of(document: Document, flags: Selection, *, every_target: bool = Fal
             raise ReadError("a scenario file needs a 'source' or a 'definition'", Position(document.file))
         document, flags = inner, selection_in(fields, flags)
     return read_sources(
-        document.root, document.file, document.texts, flags.target, flags.variables, every_target=every_target
+        document.root,
+        document.file,
+        document.texts,
+        flags.target,
+        flags.variables,
+        every_target=surveying,
+        shared_variables=surveying,
     )
 
 
@@ -102,7 +109,9 @@ def changed_job(fields: Mapping[str, Item], holder: Document, flags: Selection, 
     document = definition_in(fields, holder)
     if document is None:
         return None
-    (source,) = read_sources(document.root, document.file, document.texts, flags.target, flags.variables)
+    (source,) = read_sources(
+        document.root, document.file, document.texts, flags.target, flags.variables, shared_variables=True
+    )
     name = original.key if original.key in source.jobs else None if len(source.jobs) == 1 else original.name
     job = with_children(find_job(source, name), source)
     children = {key: _inheriting(child, original.children.get(key)) for key, child in job.children.items()}

@@ -28,14 +28,8 @@ _CODES = {
 
 def read_record(document: Document) -> Record:
     run = dig(document.root, "run") or document.root
-    if (
-        not isinstance(run, Map)
-        or not maps_in(run.get("tasks"))
-        or not (run.get("state") or run.get("status"))
-    ):
-        problem = (
-            "this is not the record of a run with tasks. Expected the output of `databricks jobs get-run`."
-        )
+    if not isinstance(run, Map) or not maps_in(run.get("tasks")) or not (run.get("state") or run.get("status")):
+        problem = "this is not the record of a run with tasks. Expected the output of `databricks jobs get-run`."
         raise ReadError(problem, Position(document.file))
     if missing := missing_pages(run):
         raise ReadError(f"{missing.message}. {missing.fix}", missing.position)
@@ -52,9 +46,7 @@ def read_record(document: Document) -> Record:
     origin = whole_number(run.get("start_time")) or 0
     tasks = maps_in(run.get("tasks"))
     entries = [_entry(task, origin, repairs) for task in tasks]
-    latest = {
-        entry.task_key: task for entry, task in sorted(zip(entries, tasks, strict=True), key=_by_attempt)
-    }
+    latest = {entry.task_key: task for entry, task in sorted(zip(entries, tasks, strict=True), key=_by_attempt)}
     definition = Map(name=run.get("run_name"), tasks=place(Seq(latest.values()), run.file, run.mark))
     name = run.get("run_name")
     key = place(Text(name if isinstance(name, Text) and name else "run"), run.file, run.mark)
@@ -99,9 +91,7 @@ def _result(item: Map, name: str) -> str:
     result, details = dig(item, "state", "result_state"), dig(item, "status", "termination_details")
     code, message = dig(details, "code"), dig(details, "message")
     if isinstance(life_cycle, Text) and life_cycle not in _ENDED:
-        raise ReadError(
-            f"{name} has not ended: it is {life_cycle}. Replay it once it has.", position_of(item)
-        )
+        raise ReadError(f"{name} has not ended: it is {life_cycle}. Replay it once it has.", position_of(item))
     if isinstance(result, Text):
         return _SKIPPED if result == "MAXIMUM_CONCURRENT_RUNS_REACHED" else str(result)
     if isinstance(code, Text):

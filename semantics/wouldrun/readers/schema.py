@@ -9,12 +9,7 @@ VERSION = 1
 
 
 def _record(description: str, /, **properties: Schema) -> Schema:
-    return {
-        "description": description,
-        "type": "object",
-        "properties": properties,
-        "additionalProperties": False,
-    }
+    return {"description": description, "type": "object", "properties": properties, "additionalProperties": False}
 
 
 def _by_name(values: Schema) -> Schema:
@@ -66,9 +61,7 @@ FACTS = _record(
     iteration_count=_COUNT,
     may_fail=_FLAG,
 )
-TRIGGERED_RUN = _record(
-    "One triggered run.", at=_DURATION, start=_OPEN_DURATION, end=_OPEN_DURATION, status=_STATUS
-)
+TRIGGERED_RUN = _record("One triggered run.", at=_DURATION, start=_OPEN_DURATION, end=_OPEN_DURATION, status=_STATUS)
 EXPECT = _record(
     "Only the keys given are compared.",
     run=_STATUS,

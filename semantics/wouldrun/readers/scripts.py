@@ -27,9 +27,7 @@ def read_outcomes(item: Item | None) -> dict[str, Script]:
         script = _script(entry)
         steps = split_path(path)
         if len(steps) > limits.RUN_JOB_DEPTH + 1:
-            raise LimitError(
-                f"a path may not pass the limit of {limits.RUN_JOB_DEPTH} Run Job tasks", entry.position
-            )
+            raise LimitError(f"a path may not pass the limit of {limits.RUN_JOB_DEPTH} Run Job tasks", entry.position)
         while True:
             key, index = steps.pop()
             if index is not None:
@@ -90,15 +88,11 @@ def durations(item: Item | None) -> tuple[int, ...]:
 
 def read_parameters(item: Item | None) -> dict[str, str]:
     entries = item.entries() if item else {}
-    return {
-        name: "" if entry.node is None else as_text(value_of(entry.node)) for name, entry in entries.items()
-    }
+    return {name: "" if entry.node is None else as_text(value_of(entry.node)) for name, entry in entries.items()}
 
 
 def read_scenario(
-    fields: Mapping[str, Item],
-    changed_job: Callable[[Mapping[str, Item]], Job | None],
-    whole: Item | None = None,
+    fields: Mapping[str, Item], changed_job: Callable[[Mapping[str, Item]], Job | None], whole: Item | None = None
 ) -> Scenario:
     """`changed_job` reads a repair's `source` or `definition`."""
     repairs = fields["repairs"].items("a repair") if "repairs" in fields else []

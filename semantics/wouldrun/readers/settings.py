@@ -18,9 +18,7 @@ def read_settings(path: str) -> tuple[dict[str, Item], str]:
     for folder in (*_upwards(path), *_upwards(".")):
         file = os.path.join(folder, "pyproject.toml")
         # Someone else's broken TOML is no reason to stop, unless it speaks to us.
-        if os.path.isfile(file) and re.search(
-            r"(?m)^\s*(?:\[\s*)?(?:tool\.)?wouldrun\b", text := read_text(file)
-        ):
+        if os.path.isfile(file) and re.search(r"(?m)^\s*(?:\[\s*)?(?:tool\.)?wouldrun\b", text := read_text(file)):
             import tomllib
 
             try:
@@ -37,9 +35,6 @@ def _upwards(path: str) -> Iterator[str]:
     folder = os.path.normpath(path if os.path.isdir(path) else os.path.dirname(path))
     while True:
         yield folder
-        if (
-            os.path.exists(os.path.join(folder, ".git"))
-            or os.path.dirname(full := os.path.abspath(folder)) == full
-        ):
+        if os.path.exists(os.path.join(folder, ".git")) or os.path.dirname(full := os.path.abspath(folder)) == full:
             return
         folder = os.path.normpath(os.path.join(folder, os.pardir))

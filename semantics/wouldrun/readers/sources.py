@@ -72,9 +72,7 @@ def find_job(source: Source, name: str | None) -> Job:
             return source.jobs[name]
         jobs = [job for job in jobs if name in (job.name, job.key.rpartition("#")[2])]
         if not jobs:
-            raise ReadError(
-                f"there is no job '{name}'. {suggestion(name, source.jobs)}", Position(source.file)
-            )
+            raise ReadError(f"there is no job '{name}'. {suggestion(name, source.jobs)}", Position(source.file))
     if len(jobs) > 1:
         keys = listing((job.key for job in jobs), 60, "or")
         raise ReadError(

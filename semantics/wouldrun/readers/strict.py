@@ -35,9 +35,7 @@ class Item:
         if not isinstance(self.node, Map):
             raise self.wrong("a mapping")
         return {
-            str(key): Item(
-                value, f"'{key}'", position_of(key) if value is None and isinstance(key, Text) else None
-            )
+            str(key): Item(value, f"'{key}'", position_of(key) if value is None and isinstance(key, Text) else None)
             for key, value in self.node.items()
         }
 
@@ -86,9 +84,7 @@ class Item:
             raise self.wrong("a duration (seconds, or text such as 90s, 15m or 1h30m)")
         return millis
 
-    def word(
-        self, what: str, words: Mapping[str, _Word], aliases: Mapping[str, _Word] | None = None
-    ) -> _Word:
+    def word(self, what: str, words: Mapping[str, _Word], aliases: Mapping[str, _Word] | None = None) -> _Word:
         """One of `words`, in any letter case and with any spacing."""
         text = self.text()
         known = {_squeezed(word): value for word, value in {**words, **(aliases or {})}.items()}

@@ -19,9 +19,7 @@ def type_keys(settings: Map) -> list[str]:
     return [str(key) for key, value in settings.items() if key.endswith("_task") and value is not None]
 
 
-def read_task(
-    settings: Map, key: str, fields: Fields, ids: Mapping[str, str], drop_repeated_edges: bool
-) -> Task:
+def read_task(settings: Map, key: str, fields: Fields, ids: Mapping[str, str], drop_repeated_edges: bool) -> Task:
     fields.task_key = key
     kinds = type_keys(settings)
     kind = next(iter(kinds), None)

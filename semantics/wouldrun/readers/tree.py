@@ -80,9 +80,7 @@ def _fill(mapping: Map, items: list[Node]) -> None:
             merges.extend(value if isinstance(value, Seq) else [value])
         elif key in mapping:
             first = key_position(mapping, key).line
-            raise ReadError(
-                f"duplicate key '{key}', first given on line {first}. Keep one.", position_of(key)
-            )
+            raise ReadError(f"duplicate key '{key}', first given on line {first}. Keep one.", position_of(key))
         else:
             mapping[key] = value
     for merged in merges:

@@ -58,9 +58,7 @@ class Variables:
     def _count(self, value: str, use: Text) -> None:
         self._characters += len(value)
         if self._characters > limits.FILE_BYTES:
-            raise LimitError(
-                f"variables expand past the limit of {limits.FILE_BYTES >> 20} MiB", position_of(use)
-            )
+            raise LimitError(f"variables expand past the limit of {limits.FILE_BYTES >> 20} MiB", position_of(use))
 
     def _lookup(self, path: str, use: Text | Map | Seq, depth: int) -> Node:
         steps = re.findall(r"[^.\[\]]+", path)

@@ -7,16 +7,7 @@ from wouldrun.analysis.witness import in_words
 from wouldrun.model.durations import format_duration
 from wouldrun.model.status import RuleSet
 from wouldrun.model.words import counted, listing
-from wouldrun.reports.blocks import (
-    Grid,
-    Heading,
-    Prose,
-    Section,
-    command_block,
-    keys_or_none,
-    notes_section,
-    titled,
-)
+from wouldrun.reports.blocks import Grid, Heading, Prose, Section, command_block, keys_or_none, notes_section, titled
 
 if TYPE_CHECKING:
     from wouldrun.analysis.duration import Duration, TaskDuration
@@ -62,9 +53,7 @@ def duration_report(answer: "Duration") -> list[Section]:
         text = f"{in_time(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
         head.append(Prose(text, "If all hang"))
     if answer.expected_seconds is not None:
-        head.append(
-            Prose(f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}", "Expected")
-        )
+        head.append(Prose(f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}", "Expected"))
     command = command_block(answer.witness.command if answer.witness else None)
     witness = titled(f"A run that takes {lower}", command)
     return [head, _duration_grid(answer), witness, scope(answer.rules), notes_section(answer.notes)]
@@ -74,17 +63,13 @@ def _duration_grid(answer: "Duration") -> Section:
     critical, expected = set(answer.critical_path), answer.expected_seconds is not None
 
     def cells(task: "TaskDuration") -> list[str]:
-        planned = [
-            "-" if each is None else in_time(each) for each in (task.expected_seconds, task.slack_seconds)
-        ]
+        planned = ["-" if each is None else in_time(each) for each in (task.expected_seconds, task.slack_seconds)]
         own = [task.task_key, in_time(task.worst_case_seconds), in_time(task.hang_seconds)]
         return [*own, *(planned if expected else ()), "yes" if task.task_key in critical else ""]
 
     tasks = answer.tasks
     if len(tasks) > _MOST_ROWS:
-        tasks = sorted(
-            tasks, key=lambda task: (task.task_key not in critical, -(task.worst_case_seconds or 0))
-        )[:20]
+        tasks = sorted(tasks, key=lambda task: (task.task_key not in critical, -(task.worst_case_seconds or 0)))[:20]
     headers = ["Task", "Worst case", "If it hangs", *(["Expected", "Slack"] if expected else ()), "Critical"]
     rest = len(answer.tasks) - len(tasks)
     more = [Prose(f"--format json has the other {rest:,} tasks.")] if rest else []
@@ -94,9 +79,7 @@ def _duration_grid(answer: "Duration") -> Section:
 def proof_report(proof: "Proof") -> list[Section]:
     head: Section = [Heading(f"{proof.verdict.upper()}: {proof.claim}")]
     if witness := proof.counterexample:
-        which = (
-            "The smallest counterexample" if proof.complete else "A counterexample, perhaps not the smallest"
-        )
+        which = "The smallest counterexample" if proof.complete else "A counterexample, perhaps not the smallest"
         head += [
             Prose(f"{which}: when {in_words(witness.outcomes)}, {proof.instead}."),
             *command_block(witness.command),
@@ -116,9 +99,7 @@ def risks_report(risks: "Risks") -> list[Section]:
     if 0 in by_size:
         verdict = f"{ends} even when no task is made to fail"
     elif by_size:
-        verdict = (
-            f"{ends} after {listing((_sized(len(sets), size) for size, sets in by_size.items()), 9, 'or')}"
-        )
+        verdict = f"{ends} after {listing((_sized(len(sets), size) for size, sets in by_size.items()), 9, 'or')}"
     else:
         none = f"no set of up to {counted(risks.size, 'failure')} makes the run end {risks.status}"
         verdict = none if risks.complete else "undecided"
@@ -133,10 +114,7 @@ def risks_report(risks: "Risks") -> list[Section]:
         if size > 1 and sets[_MOST_ROWS:]:
             lines.append(Prose(f"--format json has the other {len(sets) - _MOST_ROWS:,}."))
         if (witness := commands.get(tuple(sets[0]))) and witness.command:
-            lines += [
-                Prose(f"To see it, when {in_words(witness.outcomes)}:"),
-                *command_block(witness.command),
-            ]
+            lines += [Prose(f"To see it, when {in_words(witness.outcomes)}:"), *command_block(witness.command)]
         title = {0: "With no failure", 1: "Single points of failure", 2: "Pairs"}.get(size, f"Sets of {size}")
         sections.append(titled(title, lines))
     return [*sections, scope(risks.rules), notes_section(risks.notes)]

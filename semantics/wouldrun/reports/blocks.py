@@ -55,9 +55,7 @@ def command_block(command: str | None) -> Section:
 
 def as_sentence(reason: str, names: Sequence[str] = ()) -> str:
     """A task's key keeps its case at the start of a sentence."""
-    return sentence(
-        reason if reason.partition(" ")[0].rstrip(",") in names else reason[:1].upper() + reason[1:]
-    )
+    return sentence(reason if reason.partition(" ")[0].rstrip(",") in names else reason[:1].upper() + reason[1:])
 
 
 def keys_or_none(keys: Sequence[str], most: int = 40) -> str:

@@ -56,15 +56,7 @@ def _fields(value: object, *names: str) -> Data:
 
 def run_data(run: Run) -> Data:
     data = _fields(
-        run,
-        "job",
-        "rules",
-        "status",
-        "rule",
-        "reason",
-        "duration_seconds",
-        "worst_case_seconds",
-        "repair_set",
+        run, "job", "rules", "status", "rule", "reason", "duration_seconds", "worst_case_seconds", "repair_set"
     )
     data["tasks"] = _tasks(run.tasks)
     data["notifications"] = [
@@ -109,9 +101,7 @@ def findings_data(findings: "Findings") -> Data:
 
 
 def suite_data(suite: "Suite") -> Data:
-    results = [
-        _placed(result) | {"problems": list(map(_placed, result.problems))} for result in suite.results
-    ]
+    results = [_placed(result) | {"problems": list(map(_placed, result.problems))} for result in suite.results]
     return {"passed": suite.passed, "results": results}
 
 

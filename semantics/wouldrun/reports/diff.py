@@ -6,15 +6,7 @@ from wouldrun.analysis.witness import in_words
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
 from wouldrun.reports.answers import MORE_BUDGET, in_time, scope
-from wouldrun.reports.blocks import (
-    Heading,
-    Prose,
-    Section,
-    command_block,
-    keys_or_none,
-    notes_section,
-    titled,
-)
+from wouldrun.reports.blocks import Heading, Prose, Section, command_block, keys_or_none, notes_section, titled
 
 _MOST_LISTED = 12
 
@@ -28,18 +20,14 @@ def diff_report(diff: Diff) -> list[Section]:
     name = diff.new_job if diff.new_job == diff.old_job else f"{diff.old_job} -> {diff.new_job}"
     head: Section = [Heading(f"{name}: {verdict}")]
     head += [
-        Prose(keys_or_none(keys), label)
-        for label, keys in (("Added", diff.added), ("Removed", diff.removed))
-        if keys
+        Prose(keys_or_none(keys), label) for label, keys in (("Added", diff.added), ("Removed", diff.removed)) if keys
     ]
     if diff.equivalent is False and not diff.differences and diff.complete:
         head.append(Prose("The run, and the tasks in both versions, end the same in every scenario."))
     if not diff.complete:
         head.append(Prose(f"The budget ran out, so this is partial. {MORE_BUDGET}"))
     if diff.truncated:
-        head.append(
-            Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all.")
-        )
+        head.append(Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all."))
     groups: dict[object, list[Difference]] = {}
     for each in diff.differences:
         kind = each.old.status, each.new.status, len(_failures(each)) == 1

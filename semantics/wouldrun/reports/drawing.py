@@ -127,5 +127,7 @@ def _lane(flow: _Flow, start: int, end: int, wish: int, places: dict[str, _Place
         return wish + flow.breadth // 2 + half
     passed = {across for along, across in places.values() if start < along < end}
     lanes = [wish, *(side for across in sorted(passed) for side in (across - half, across + flow.breadth + half))]
-    clear = (lane for lane in lanes if not any(across - half < lane < across + flow.breadth + half for across in passed))
+    clear = (
+        lane for lane in lanes if not any(across - half < lane < across + flow.breadth + half for across in passed)
+    )
     return min(clear, key=lambda lane: abs(lane - wish))

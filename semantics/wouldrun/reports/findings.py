@@ -39,9 +39,7 @@ def _in_job(finding: Finding) -> str:
     return f" in job {finding.job}" if finding.job else ""
 
 
-def findings_text(
-    result: Findings, shown: Sequence[Finding], texts: Mapping[str, str], width: int
-) -> Iterator[str]:
+def findings_text(result: Findings, shown: Sequence[Finding], texts: Mapping[str, str], width: int) -> Iterator[str]:
     @cache
     def lines_of(file: str) -> list[str]:
         return texts.get(file, "").split("\n")
@@ -63,9 +61,7 @@ def _excerpt(line: str, finding: Finding, width: int) -> str:
     room = width - len(gutter)
     start = min(len(line[:200]) - len(line[:200].lstrip()), at)
     start = start if at - start < room - 20 else at - 20
-    before, after = (
-        printable(part.replace("\t", " ")) for part in (line[start:at], line[at : at + room].rstrip())
-    )
+    before, after = (printable(part.replace("\t", " ")) for part in (line[start:at], line[at : at + room].rstrip()))
     return f"{gutter}{(before + after)[:room]}\n{'|':>{len(gutter) - 1}} {' ' * len(before)}^\n"
 
 

@@ -16,16 +16,9 @@ def _data(text: str) -> str:
 
 
 def _annotation(level: str, position: Position, title: str, message: str) -> str:
-    fields = {
-        "file": position.file.replace("\\", "/"),
-        "line": position.line,
-        "col": position.column,
-        "title": title,
-    }
+    fields = {"file": position.file.replace("\\", "/"), "line": position.line, "col": position.column, "title": title}
     values = {
-        name: _data(str(value)).replace(":", "%3A").replace(",", "%2C")
-        for name, value in fields.items()
-        if value
+        name: _data(str(value)).replace(":", "%3A").replace(",", "%2C") for name, value in fields.items() if value
     }
     return f"::{level} {','.join(f'{name}={value}' for name, value in values.items())}::{_data(message)}\n"
 
@@ -39,9 +32,7 @@ def findings_github(result: "Findings", shown: "Sequence[Finding]") -> Iterator[
     for error in result.errors:
         yield _annotation("error", error.position, "wouldrun", error.message)
     for job in result.undecided:
-        yield _annotation(
-            "warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked."
-        )
+        yield _annotation("warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked.")
 
 
 def suite_github(suite: "Suite") -> Iterator[str]:

@@ -29,19 +29,13 @@ def _legal(text: str) -> str:
 
 def _xml(name: str, cases: Sequence[_Case]) -> str:
     tags = [case.tag for case in cases]
-    counts = {
-        "tests": str(len(tags)),
-        "failures": str(tags.count("failure")),
-        "errors": str(tags.count("error")),
-    }
+    counts = {"tests": str(len(tags)), "failures": str(tags.count("failure")), "errors": str(tags.count("error"))}
     root = ElementTree.Element("testsuites", counts)
     suite = ElementTree.SubElement(root, "testsuite", {"name": name} | counts)
     for case in cases:
         file = _legal(case.position.file)
         place = {"file": file, "line": str(case.position.line)} if case.position.line else {}
-        element = ElementTree.SubElement(
-            suite, "testcase", place, classname=file or name, name=_legal(case.name)
-        )
+        element = ElementTree.SubElement(suite, "testcase", place, classname=file or name, name=_legal(case.name))
         if case.tag:
             message = {} if case.tag == "system-out" else {"message": _legal(case.text.partition("\n")[0])}
             ElementTree.SubElement(element, case.tag, message).text = _legal(case.text)
@@ -71,9 +65,7 @@ def suite_junit(suite: "Suite") -> str:
 
     tags = {"passed": None, "failed": "failure"}
     cases = [
-        _Case(
-            result.name, result.position, tags.get(result.outcome, "error"), "\n".join(problem_lines(result))
-        )
+        _Case(result.name, result.position, tags.get(result.outcome, "error"), "\n".join(problem_lines(result)))
         for result in suite.results
     ]
     return _xml("wouldrun test", cases)

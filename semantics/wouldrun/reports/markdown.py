@@ -21,9 +21,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def table_lines(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    return aligned(
-        [escaped(header) for header in headers], [list(map(escaped, row)) for row in rows], "github"
-    )
+    return aligned([escaped(header) for header in headers], [list(map(escaped, row)) for row in rows], "github")
 
 
 def as_markdown(sections: Iterable[Section]) -> str:
@@ -50,7 +48,5 @@ def _block(block: Block, *, first: bool) -> str:
             return "\n".join(table_lines(headers, rows))
         case Prose(text, label):
             return (
-                f"- **{escaped(label)}** {escaped(text)}"
-                if label.strip("- ")
-                else "- " * bool(label) + escaped(text)
+                f"- **{escaped(label)}** {escaped(text)}" if label.strip("- ") else "- " * bool(label) + escaped(text)
             )

@@ -21,9 +21,7 @@ _STYLES = {
 
 def _escaped(text: str) -> str:
     """Mermaid's own entity codes, for all but letters, digits and a few safe marks."""
-    return re.sub(
-        r"[^A-Za-z0-9 ,./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda match: f"#{ord(match[0])};", text
-    )
+    return re.sub(r"[^A-Za-z0-9 ,./_-]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda match: f"#{ord(match[0])};", text)
 
 
 def as_mermaid(job: Job, run: Run) -> str:
@@ -37,9 +35,7 @@ def as_mermaid(job: Job, run: Run) -> str:
         lines.append(f'    {ids[task.key]}{left}"{"<br/>".join(parts)}"{right}:::{ended.status.lower()}')
     for task in job.tasks:
         for edge in task.depends_on:
-            lines.append(
-                f"    {ids[edge.task_key]} -->{f'|{edge.outcome}|' if edge.outcome else ''} {ids[task.key]}"
-            )
+            lines.append(f"    {ids[edge.task_key]} -->{f'|{edge.outcome}|' if edge.outcome else ''} {ids[task.key]}")
     lines += ["  end", "  style run fill:none,stroke:#98a2b3"]
     for status in dict.fromkeys(ended.status for ended in run.tasks.values()):
         lines.append(f"  classDef {status.lower()} {_STYLES.get(status, _IDLE)},color:#101828")

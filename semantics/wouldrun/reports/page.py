@@ -18,9 +18,7 @@ from wouldrun.reports.sketch import task_settings
 MARK = '<meta name="generator" content="wouldrun">'
 
 
-def as_page(
-    plan: Plan, board: Data, findings: Sequence[Finding], checked: bool, worst: Duration, risks: Risks
-) -> str:
+def as_page(plan: Plan, board: Data, findings: Sequence[Finding], checked: bool, worst: Duration, risks: Risks) -> str:
     job = plan.job
     environment = Environment(
         loader=PackageLoader("wouldrun.reports"),
@@ -38,8 +36,7 @@ def as_page(
         drawing=draw(plan.graph),
         box_height=BOX_HEIGHT,
         usual=RunIf.ALL_SUCCESS,
-        data=board
-        | {"keys": job.task_keys, "settings": ["; ".join(task_settings(task)) for task in job.tasks]},
+        data=board | {"keys": job.task_keys, "settings": ["; ".join(task_settings(task)) for task in job.tasks]},
         findings=findings,
         checked=checked,
         worst=worst,

@@ -14,9 +14,7 @@ Asked = Sequence[tuple[Question, Job]]
 
 
 def question_sections(title: str, question: Question, job: Job) -> list[Section]:
-    choices: Section = [
-        Prose(choice, f"{letter})") for letter, choice in zip(LETTERS, question.choices, strict=False)
-    ]
+    choices: Section = [Prose(choice, f"{letter})") for letter, choice in zip(LETTERS, question.choices, strict=False)]
     return [[Heading(f"{title} ({question.topic})")], job_sketch(job), [Prose(question.prompt)], choices]
 
 
@@ -54,12 +52,9 @@ def quiz_report(asked: Asked) -> list[Section]:
     ]
     for number, (question, _) in enumerate(asked, 1):
         traps = [
-            Prose(f'{each.choice}: "{each.misconception}". {each.correction}', "-")
-            for each in question.misconceptions
+            Prose(f'{each.choice}: "{each.misconception}". {each.correction}', "-") for each in question.misconceptions
         ]
-        sections.append(
-            [Heading(f"Answer {number}: {_answer(question)}"), Prose(question.explanation), *traps]
-        )
+        sections.append([Heading(f"Answer {number}: {_answer(question)}"), Prose(question.explanation), *traps])
     return sections
 
 

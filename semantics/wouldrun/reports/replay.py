@@ -3,27 +3,14 @@
 import yaml
 
 from wouldrun.model.words import counted
-from wouldrun.reports.blocks import (
-    Heading,
-    Prose,
-    Section,
-    Verbatim,
-    as_sentence,
-    keys_or_none,
-    notes_section,
-    titled,
-)
+from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim, as_sentence, keys_or_none, notes_section, titled
 from wouldrun.reports.data import Data, pretty_json
 from wouldrun.reports.run import shortened, task_grid
 from wouldrun.verify.replay import RUNS, Mismatch, Replay
 
 
 def replay_report(replay: Replay) -> list[Section]:
-    verdict = (
-        "matches"
-        if replay.matches
-        else f"has {counted(len(replay.mismatches), 'mismatch', 'mismatches')} with"
-    )
+    verdict = "matches" if replay.matches else f"has {counted(len(replay.mismatches), 'mismatch', 'mismatches')} with"
     head: Section = [
         Heading(f"{replay.job}: the record {verdict} the {replay.rules} rules"),
         Prose(f"{replay.status}. {as_sentence(replay.reason, list(replay.tasks))}", "Run"),
@@ -32,9 +19,7 @@ def replay_report(replay: Replay) -> list[Section]:
     other = f"--rules {replay.rules.other}"
     if replay.other_rules_match != replay.matches:
         head.append(
-            Prose(
-                f"The record {'fits' if replay.other_rules_match else 'does not fit'} {other}.", "Other rules"
-            )
+            Prose(f"The record {'fits' if replay.other_rules_match else 'does not fit'} {other}.", "Other rules")
         )
     elif not replay.matches:
         text = f"The record does not fit {other} either, so wouldrun may be wrong. --save FILE keeps it for a report."

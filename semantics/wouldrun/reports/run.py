@@ -6,16 +6,7 @@ from wouldrun.model.durations import format_duration
 from wouldrun.model.run import Notification, Run, TaskRun
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import counted, listing
-from wouldrun.reports.blocks import (
-    Grid,
-    Heading,
-    Prose,
-    Section,
-    as_sentence,
-    keys_or_none,
-    notes_section,
-    titled,
-)
+from wouldrun.reports.blocks import Grid, Heading, Prose, Section, as_sentence, keys_or_none, notes_section, titled
 from wouldrun.reports.timeline import timeline
 
 MOST_ROWS = 50
@@ -117,9 +108,7 @@ def task_grid(rows: list[Row]) -> Section:
     if any(run.worst_case_ms for _, run in rows):
         whole = (run if not path.endswith("]") else None for path, run in rows)
         columns["Worst"] = [format_duration(run.worst_case_ms) if run else "" for run in whole]
-    columns["Why"] = [
-        run.reason if run.input is None else f"{run.input[:40]}: {run.reason}" for _, run in rows
-    ]
+    columns["Why"] = [run.reason if run.input is None else f"{run.input[:40]}: {run.reason}" for _, run in rows]
     return [Grid(list(columns), list(zip(*columns.values(), strict=True)))] if rows else []
 
 
@@ -141,19 +130,13 @@ def _triggers(run: Run) -> Section:
     def time(millis: int | None) -> str:
         return "-" if millis is None else format_duration(millis)
 
-    rows = [
-        [time(each.at_ms), time(each.start_ms), time(each.end_ms), each.status] for each in run.triggered_runs
-    ]
+    rows = [[time(each.at_ms), time(each.start_ms), time(each.end_ms), each.status] for each in run.triggered_runs]
     return titled("Triggered runs", [Grid(["Triggered", "Started", "Ended", "Status"], rows)] if rows else [])
 
 
 def _notifications(notifications: list[Notification]) -> Section:
     def told(sent: Notification) -> Prose:
-        times = (
-            ""
-            if sent.count == 1
-            else f", {'endlessly' if sent.count is None else counted(sent.count, 'time')}"
-        )
+        times = "" if sent.count == 1 else f", {'endlessly' if sent.count is None else counted(sent.count, 'time')}"
         text = f"{sent.event} of {sent.task_key or 'the job'}, to {listing(sent.recipients, 5)}{times}"
         return Prose(text, f"at {format_duration(sent.at_ms)}")
 

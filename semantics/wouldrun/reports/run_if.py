@@ -10,10 +10,7 @@ from wouldrun.reports.terminal import aligned
 
 def run_if_cells(rows: list[RunIfRow]) -> list[list[str]]:
     return [
-        [
-            _upstream(row),
-            *(result + "*" * (run_if in row.other_rules) for run_if, result in row.results.items()),
-        ]
+        [_upstream(row), *(result + "*" * (run_if in row.other_rules) for run_if, result in row.results.items())]
         for row in rows
     ]
 
@@ -37,9 +34,7 @@ def run_if_report(rows: list[RunIfRow], rules: RuleSet, *, narrow: bool) -> list
         grid = Verbatim("\n".join(aligned(["\nDependencies", *headers], short)))
         key += " UP_ is short for UPSTREAM_."
     disputes = [
-        Prose(f"{run_if} gives {result}", _upstream(row))
-        for row in rows
-        for run_if, result in row.other_rules.items()
+        Prose(f"{run_if} gives {result}", _upstream(row)) for row in rows for run_if, result in row.other_rules.items()
     ]
     return [
         [Heading(f"What each run_if does, by the {rules} rules")],

@@ -20,14 +20,8 @@ def _message(text: str) -> Data:
 
 def _locations(position: Position) -> list[Data]:
     path = re.sub("^(?=[A-Za-z]:/)", "/", position.file.replace("\\", "/"))
-    uri = (
-        f"file://{quote(path, '/:', errors='replace')}"
-        if path.startswith("/")
-        else quote(path, errors="replace")
-    )
-    region = (
-        {"region": {"startLine": position.line, "startColumn": position.column or 1}} if position.line else {}
-    )
+    uri = f"file://{quote(path, '/:', errors='replace')}" if path.startswith("/") else quote(path, errors="replace")
+    region = {"region": {"startLine": position.line, "startColumn": position.column or 1}} if position.line else {}
     return [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}] if path else []
 
 
@@ -56,8 +50,7 @@ def findings_sarif(result: Findings, shown: Sequence[Finding], version: str) -> 
         for error in result.errors
     ]
     problems += [
-        {"level": "warning", "message": _message(f"The budget ran out for {job}.")}
-        for job in result.undecided
+        {"level": "warning", "message": _message(f"The budget ran out for {job}.")} for job in result.undecided
     ]
     run = {
         "tool": {"driver": {"name": "wouldrun", "version": version, "rules": rules}},
@@ -65,6 +58,4 @@ def findings_sarif(result: Findings, shown: Sequence[Finding], version: str) -> 
         "columnKind": "unicodeCodePoints",
         "results": results,
     }
-    return pretty_json(
-        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
-    )
+    return pretty_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})

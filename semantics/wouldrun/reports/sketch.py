@@ -25,19 +25,13 @@ def job_sketch(job: Job) -> Section:
 
 def _dependencies(task: Task) -> str:
     return (
-        ", ".join(
-            f"{edge.task_key} ({edge.outcome})" if edge.outcome else edge.task_key for edge in task.depends_on
-        )
+        ", ".join(f"{edge.task_key} ({edge.outcome})" if edge.outcome else edge.task_key for edge in task.depends_on)
         or "-"
     )
 
 
 def _alerts(alerts: Alerts) -> list[str]:
-    slow = (
-        []
-        if alerts.duration_warning_ms is None
-        else [f"slow after {format_duration(alerts.duration_warning_ms)}"]
-    )
+    slow = [] if alerts.duration_warning_ms is None else [f"slow after {format_duration(alerts.duration_warning_ms)}"]
     last = ", last attempt only" if alerts.last_attempt_only else ""
     return [*([f"notifies {listing(alerts.recipients, 4)}{last}"] if alerts.recipients else []), *slow]
 
@@ -54,9 +48,7 @@ def task_settings(task: Task) -> Iterator[str]:
         pace = f", concurrency {task.for_each.concurrency}" if task.for_each.concurrency > 1 else ""
         yield f"For each of {task.for_each.inputs[:200]}{pace}"
     if body.kind in ("run_job_task", "pipeline_task"):
-        yield (
-            f"runs the job {body.child or ''}".rstrip() if body.kind == "run_job_task" else "runs a pipeline"
-        )
+        yield (f"runs the job {body.child or ''}".rstrip() if body.kind == "run_job_task" else "runs a pipeline")
     if body.max_retries:
         yield "unlimited retries" if body.max_retries < 0 else counted(body.max_retries, "retry", "retries")
     if body.retry_interval_ms:

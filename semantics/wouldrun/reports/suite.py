@@ -23,9 +23,7 @@ def suite_report(suite: Suite) -> list[Section]:
     ]
     failed = [_failure(result) for result in suite.results if result.outcome is not Ending.PASSED]
     words = {Ending.ERROR: "in error"}
-    counts = [
-        f"{count:,} {words.get(outcome, outcome)}" for outcome in Ending if (count := suite.count(outcome))
-    ]
+    counts = [f"{count:,} {words.get(outcome, outcome)}" for outcome in Ending if (count := suite.count(outcome))]
     return [passed, *failed, [Prose(f"{listing(counts, 4)}.")]]
 
 
@@ -34,8 +32,4 @@ def _failure(result: Result) -> Section:
     for problem in result.problems:
         first, *rest = problem.message.split("\n")
         section += [Prose(f"{problem.position}: {first}"), *(Prose(line, "-") for line in rest)]
-    return [
-        *section,
-        *(Prose(note.message, f"[{note.rule}]") for note in result.notes),
-        *command_block(result.command),
-    ]
+    return [*section, *(Prose(note.message, f"[{note.rule}]") for note in result.notes), *command_block(result.command)]

@@ -58,29 +58,21 @@ def table_csv(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     csv.writer(header, lineterminator="\n").writerow(map(one_line, _headers(rows)))
     yield header.getvalue()
     for chunk in _chunks(cells):
-        yield (
-            "\n".join([",".join([*choices, *statuses, status]) for choices, statuses, status in chunk]) + "\n"
-        )
+        yield ("\n".join([",".join([*choices, *statuses, status]) for choices, statuses, status in chunk]) + "\n")
 
 
 def table_json(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     yield compact_json({"version": 1, "job": rows.job, "rules": rows.rules})[:-1] + ', "rows": ['
     for number, chunk in enumerate(_chunks(cells)):
         yield "," * bool(number) + ",".join(f"\n  {compact_json(rows.row(each))}" for each in chunk)
-    yield (
-        "\n], "
-        + compact_json({"complete": not rows.cut_by, "cut_by": rows.cut_by, "notes": rows.notes})[1:]
-        + "\n"
-    )
+    yield ("\n], " + compact_json({"complete": not rows.cut_by, "cut_by": rows.cut_by, "notes": rows.notes})[1:] + "\n")
 
 
 def table_markdown(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     yield as_markdown([_opening(rows)]) + "\n"
     count = 0
     for chunk in _chunks(cells):
-        lines = table_lines(
-            _headers(rows), ([*choices, *statuses, status] for choices, statuses, status in chunk)
-        )
+        lines = table_lines(_headers(rows), ([*choices, *statuses, status] for choices, statuses, status in chunk))
         yield "\n".join(lines[2:] if count else lines) + "\n"
         count += len(chunk)
     yield "\n" + as_markdown(_closing(rows, count))
@@ -91,11 +83,7 @@ def table_text(rows: Rows, cells: Iterable[Cells], width: int) -> Iterator[str]:
     yield as_text([_opening(rows)], width)
     count = 0
     for chunk in _chunks(cells):
-        lines = (
-            None
-            if rows.form == "summary"
-            else _in_full(rows, chunk, width) or _in_symbols(rows, chunk, width)
-        )
+        lines = None if rows.form == "summary" else _in_full(rows, chunk, width) or _in_symbols(rows, chunk, width)
         yield "\n" + ("\n".join(lines) + "\n" if lines else as_text([_in_sentences(rows, chunk)], width))
         count += len(chunk)
     yield "\n" + as_text(_closing(rows, count), width)
@@ -112,9 +100,7 @@ def _opening(rows: Rows) -> Section:
 
 
 def _closing(rows: Rows, count: int) -> list[Section]:
-    overlap = " They may overlap, and a task that a row does not name may do anything." * (
-        rows.form == "summary"
-    )
+    overlap = " They may overlap, and a task that a row does not name may do anything." * (rows.form == "summary")
     return [[Prose(f"{counted(count, 'row')}.{overlap} {cut_notice(rows)}")], notes_section(rows.notes)]
 
 
@@ -130,9 +116,7 @@ def _in_symbols(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
     """A task's status shows its choice, since one that does not start has none. `--full` shows both."""
     keys = rows.task_keys
     named = [*rows.columns, *keys] if rows.form == "full" else keys
-    if 2 * len(named) + max(map(len, RunStatus)) + 4 > width or any(
-        2 * len(named) + len(key) > width for key in keys
-    ):
+    if 2 * len(named) + max(map(len, RunStatus)) + 4 > width or any(2 * len(named) + len(key) > width for key in keys):
         return None
     # Each name sits above its own column, with a line down to it.
     lines = [f"{'| ' * index}{one_line(key)}" for index, key in enumerate(named)]
@@ -161,10 +145,7 @@ def _status_symbol(status: TaskStatus, choice: str) -> str:
 
 def _in_sentences(rows: Rows, chunk: list[Cells]) -> Section:
     return [
-        Grid(
-            ["Run", "When"],
-            [[status, _sentence(rows, choices, statuses)] for choices, statuses, status in chunk],
-        )
+        Grid(["Run", "When"], [[status, _sentence(rows, choices, statuses)] for choices, statuses, status in chunk])
     ]
 
 
@@ -173,9 +154,7 @@ def _sentence(rows: Rows, choices: Sequence[str], statuses: Sequence[TaskStatus]
     for key, choice in zip(rows.columns, choices, strict=True):
         groups.setdefault(choice, []).append(key)
     told = [word for word in _VERBS if word in groups and (word != "success" or rows.form == "summary")]
-    parts = [
-        f"{listing(groups[word], len(rows.columns))} {_VERBS[word][len(groups[word]) > 1]}" for word in told
-    ]
+    parts = [f"{listing(groups[word], len(rows.columns))} {_VERBS[word][len(groups[word]) > 1]}" for word in told]
     if rows.form == "summary":
         return "; ".join(parts) or "always"
     idle = (TaskStatus.UPSTREAM_FAILED, TaskStatus.EXCLUDED, TaskStatus.DISABLED)

@@ -64,9 +64,7 @@ def _section(blocks: Sequence[Block], width: int) -> Iterator[str]:
                 yield from (margin + line for line in labels_)
                 labels_ = [""]
             for index, line in enumerate(wrapped(block.text, width - hang - len(margin))):
-                yield (
-                    f"{margin}{'' if index else labels_[0]:{hang}}{line}".rstrip() if hang else margin + line
-                )
+                yield (f"{margin}{'' if index else labels_[0]:{hang}}{line}".rstrip() if hang else margin + line)
 
 
 def aligned(headers: Sequence[str], rows: Iterable[Sequence[str]], style: str = "simple") -> list[str]:
@@ -80,8 +78,7 @@ def grid_lines(grid: Grid, width: int) -> list[str]:
     headers = [one_line(header) for header in grid.headers]
     rows = [[printable(cell.replace("\n", " ")) for cell in row[:-1]] for row in grid.rows]
     widths = [
-        max([len(header) + 2, *(len(row[index]) for row in rows)]) + 2
-        for index, header in enumerate(headers[:-1])
+        max([len(header) + 2, *(len(row[index]) for row in rows)]) + 2 for index, header in enumerate(headers[:-1])
     ]
     room = width - sum(widths)
     needed = min(max([len(headers[-1]) + 2, *(len(row[-1]) for row in grid.rows)]), _NARROWEST_PROSE)

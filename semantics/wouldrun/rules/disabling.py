@@ -14,9 +14,7 @@ def outlives_its_supplier(graph: Graph, rules: RuleSet, task: Task, disabled: Co
     return survives_disabling(BOOLEANS, rules, any(key in disabled for key in control_suppliers(graph, task)))
 
 
-def disabled_tasks(
-    graph: Graph, rules: RuleSet, turned_off: Iterable[str], exempt: Collection[str] = ()
-) -> set[str]:
+def disabled_tasks(graph: Graph, rules: RuleSet, turned_off: Iterable[str], exempt: Collection[str] = ()) -> set[str]:
     """The tasks `turned_off`, and those that they take with them. `exempt` tasks are never taken."""
     disabled = set(turned_off)
     for task in graph.order if disabled else ():

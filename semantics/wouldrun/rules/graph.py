@@ -15,9 +15,7 @@ class Graph:
         self.parents: dict[str, list[str]] = {}
         self.dependents: dict[str, list[str]] = {key: [] for key in self.tasks}
         for key, task in self.tasks.items():
-            self.parents[key] = list(
-                {edge.task_key: None for edge in task.depends_on if edge.task_key in self.tasks}
-            )
+            self.parents[key] = list({edge.task_key: None for edge in task.depends_on if edge.task_key in self.tasks})
             for parent in self.parents[key]:
                 self.dependents[parent].append(key)
         self.loop_of = {task.for_each.task.key: task.key for task in job.tasks if task.for_each}

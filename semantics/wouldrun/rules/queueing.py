@@ -19,9 +19,7 @@ def run_limit(job: Job) -> int:
     """How many runs make progress at once."""
     if job.max_concurrent_runs is None or job.queue_enabled is None:
         field = "queue" if job.queue_enabled is None else "max_concurrent_runs"
-        problem = (
-            f"{field} of job '{job.key}' is a variable with no value here. Give it one with --var NAME=VALUE."
-        )
+        problem = f"{field} of job '{job.key}' is a variable with no value here. Give it one with --var NAME=VALUE."
         raise ScenarioError(problem, job.position(field))
     return min(job.max_concurrent_runs, 1) if has_pipeline(job) else job.max_concurrent_runs
 

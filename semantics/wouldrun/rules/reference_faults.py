@@ -42,17 +42,12 @@ def _unknown(job: Job, graph: Graph, reference: Reference, *, in_loop: bool) -> 
     """What is wrong with the name, and the fix."""
     path, named = reference.path, reference.task_key
     if path[0] == "input":
-        return (
-            None if in_loop else ("is used outside a For each task", "Use it in a loop's nested task only.")
-        )
+        return None if in_loop else ("is used outside a For each task", "Use it in a loop's nested task only.")
     if reference.parameter is not None:
         if reference.parameter in job.parameters or any(fault.task_key is None for fault in job.faults):
             return None
         near = nearest(reference.parameter, job.parameters)
-        return (
-            "names no parameter of this job",
-            f"Did you mean '{near}'?" if near else "Declare it under parameters.",
-        )
+        return ("names no parameter of this job", f"Did you mean '{near}'?" if near else "Declare it under parameters.")
     if named is not None and named not in graph.tasks and named not in graph.loop_of:
         near = nearest(named, [*graph.tasks, *graph.loop_of])
         return "names no task of this job", f"Did you mean '{near}'?" if near else "Add that task upstream."
@@ -63,14 +58,9 @@ def _unknown(job: Job, graph: Graph, reference: Reference, *, in_loop: bool) -> 
         triggers = [job.settings.get("trigger"), *maps_in(job.settings.get("triggers"))]
         spellings = (path[2], path[2].removesuffix("_update"))
         if not any(
-            isinstance(trigger, str) or dig(trigger, kind) is not None
-            for trigger in triggers
-            for kind in spellings
+            isinstance(trigger, str) or dig(trigger, kind) is not None for trigger in triggers for kind in spellings
         ):
-            return (
-                f"needs a {path[2]} trigger, and the job has none",
-                "Add that trigger, or remove the reference.",
-            )
+            return (f"needs a {path[2]} trigger, and the job has none", "Add that trigger, or remove the reference.")
     return None
 
 

@@ -41,10 +41,7 @@ FORMS = (
         for name in ("version", "commit_timestamp.iso_datetime")
     ),
     *(f"task.{name}" for name in ("name", "run_id", "execution_count", "notebook_path")),
-    *(
-        f"tasks.*.{name}"
-        for name in ("run_id", "result_state", "error_code", "execution_count", "notebook_path")
-    ),
+    *(f"tasks.*.{name}" for name in ("run_id", "result_state", "error_code", "execution_count", "notebook_path")),
     "tasks.*.values.*",
     *(
         f"tasks.*.output.{name}"
@@ -84,9 +81,7 @@ class Reference(Struct, frozen=True):
         return self.parameter is not None or self.path[0] == "input" or _exists(self.path)
 
     def __str__(self) -> str:
-        return (
-            "{{" + ".".join(name if re.fullmatch(r"\w+", name) else f"`{name}`" for name in self.path) + "}}"
-        )
+        return "{{" + ".".join(name if re.fullmatch(r"\w+", name) else f"`{name}`" for name in self.path) + "}}"
 
 
 @lru_cache(maxsize=4096)

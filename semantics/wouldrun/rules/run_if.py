@@ -48,9 +48,7 @@ EDGE_OF = {
     TaskStatus.EXCLUDED: Edge.EXCLUDED,
     TaskStatus.DISABLED: Edge.DISABLED,
 }
-FAILED_OR_CANCELED = frozenset(
-    status for status, edge in EDGE_OF.items() if edge in (Edge.FAILED, Edge.CANCELED)
-)
+FAILED_OR_CANCELED = frozenset(status for status, edge in EDGE_OF.items() if edge in (Edge.FAILED, Edge.CANCELED))
 
 
 def edge_class(status: TaskStatus, branch: str | None, wanted: str | None) -> Edge:

@@ -53,9 +53,7 @@ def run_status(statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]) -> 
     # Only which statuses occur on and off the leaves matters, so one task stands for each pair.
     kinds = {(status, leaf[key]): key for key, status in statuses.items()}
     classes = (Edge.FAILED, Edge.CANCELED, Edge.DISABLED)
-    ending = Ending(
-        *({key: EDGE_OF[status] is edge for (status, _), key in kinds.items()} for edge in classes)
-    )
+    ending = Ending(*({key: EDGE_OF[status] is edge for (status, _), key in kinds.items()} for edge in classes))
     return next(status for status, holds in decide_run(BOOLEANS, ending, leaf).items() if holds)
 
 
@@ -69,9 +67,7 @@ RUN_REASONS = {
 }
 
 
-def deciding_tasks(
-    status: RunStatus, statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]
-) -> list[str]:
+def deciding_tasks(status: RunStatus, statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]) -> list[str]:
     if status is RunStatus.SUCCESS_WITH_FAILURES:
         unsuccessful = [key for key, each in statuses.items() if each in FAILED_OR_CANCELED]
         return [key for key in unsuccessful if statuses[key] in STARTED] or unsuccessful

@@ -9,11 +9,7 @@ from wouldrun.rules.run_if import FAILED_OR_CANCELED
 
 
 def needs_repair(
-    logic: Logic[Bit],
-    rules: RuleSet,
-    graph: Graph,
-    unsuccessful: Mapping[str, Bit],
-    excluded: Mapping[str, Bit],
+    logic: Logic[Bit], rules: RuleSet, graph: Graph, unsuccessful: Mapping[str, Bit], excluded: Mapping[str, Bit]
 ) -> Mapping[str, Bit]:
     """Whether each task is in the default repair set."""
     if rules is RuleSet.OBSERVED:

@@ -22,13 +22,7 @@ RETRY_FIELDS = ("max_retries", "min_retry_interval_millis", "retry_on_timeout")
 
 def faults_of(job: Job, graph: Graph) -> list[Fault]:
     """Every independent fault of the job itself, in the order of the file."""
-    faults = [
-        *job.faults,
-        *_duplicate_keys(job),
-        *_cycles(job, graph),
-        *_job_values(job),
-        *misspelt_fields(job),
-    ]
+    faults = [*job.faults, *_duplicate_keys(job), *_cycles(job, graph), *_job_values(job), *misspelt_fields(job)]
     # A task whose key could not be read would make the edges to it look wrong as well.
     keys_lost = any(fault.blocking and fault.task_key is None for fault in job.faults)
     for task in job.tasks:
@@ -47,19 +41,11 @@ def _duplicate_keys(job: Job) -> Iterator[Fault]:
             where = f" on line {earlier.position().line}" if earlier.position().line else ""
             message = f"task key '{task.key}' is already used{where}"
             yield Fault(
-                "duplicate-task-key",
-                task.position(),
-                task.key,
-                message,
-                "Rename one of them.",
-                True,
-                "VALID-10",
+                "duplicate-task-key", task.position(), task.key, message, "Rename one of them.", True, "VALID-10"
             )
         if not _KEY.fullmatch(task.key):
             message = f"task key '{task.key}' is not 1 to 100 ASCII letters, digits, '-' and '_'"
-            yield Fault(
-                "invalid-value", task.position(), task.key, message, "Rename the task.", rule="VALID-6"
-            )
+            yield Fault("invalid-value", task.position(), task.key, message, "Rename the task.", rule="VALID-6")
 
 
 def _cycles(job: Job, graph: Graph) -> Iterator[Fault]:
@@ -70,9 +56,7 @@ def _cycles(job: Job, graph: Graph) -> Iterator[Fault]:
         if len(cycle) == 1:
             message = f"task '{task.key}' depends on itself, which is a cycle: {chain}"
         edge = next(edge for edge in task.depends_on if edge.task_key == cycle[1 % len(cycle)])
-        yield Fault(
-            "cycle", edge.position, task.key, message, "Remove one of these dependencies.", True, "VALID-2"
-        )
+        yield Fault("cycle", edge.position, task.key, message, "Remove one of these dependencies.", True, "VALID-2")
 
 
 def _edges(task: Task, graph: Graph, keys_lost: bool) -> Iterator[Fault]:
@@ -90,17 +74,11 @@ def _edges(task: Task, graph: Graph, keys_lost: bool) -> Iterator[Fault]:
             check, rule, problem = "missing-outcome", "VALID-3", "an If/else task, but names no outcome"
             fix = 'Add outcome: "true" or outcome: "false".'
         elif parent and parent.kind != "condition_task" and edge.outcome is not None:
-            check, rule, problem = (
-                "outcome-on-plain-task",
-                "VALID-4",
-                "with an outcome, but that is no If/else task",
-            )
+            check, rule, problem = ("outcome-on-plain-task", "VALID-4", "with an outcome, but that is no If/else task")
             fix = "Remove the outcome. To react to success or failure, use run_if."
         else:
             continue
-        yield Fault(
-            check, edge.position, task.key, f"'{task.key}' depends on '{name}', {problem}", fix, True, rule
-        )
+        yield Fault(check, edge.position, task.key, f"'{task.key}' depends on '{name}', {problem}", fix, True, rule)
 
 
 def _loop(task: Task) -> Iterator[Fault]:
@@ -116,9 +94,7 @@ def _loop(task: Task) -> Iterator[Fault]:
         message = f"the task nested in '{task.key}' may not have dependencies"
         fix = f"Move depends_on to '{task.key}'."
         yield Fault("invalid-for-each", nested.position("depends_on"), task.key, message, fix, True, "EACH-6")
-    retries = dict(
-        zip(RETRY_FIELDS, (task.max_retries, task.retry_interval_ms, task.retry_on_timeout), strict=True)
-    )
+    retries = dict(zip(RETRY_FIELDS, (task.max_retries, task.retry_interval_ms, task.retry_on_timeout), strict=True))
     if field := next((name for name, value in retries.items() if value), None):
         message = f"'{task.key}' is a For each task, which may not have {field}"
         fix = f"Move the retry settings to the nested task '{nested.key}'."
@@ -126,20 +102,13 @@ def _loop(task: Task) -> Iterator[Fault]:
     if loop.concurrency > loops.MAX_CONCURRENCY:
         message = f"concurrency is {loop.concurrency}, above the maximum of {loops.MAX_CONCURRENCY}"
         yield Fault(
-            "invalid-value",
-            key_position(written, "concurrency"),
-            task.key,
-            message,
-            "Lower it.",
-            rule="EACH-3",
+            "invalid-value", key_position(written, "concurrency"), task.key, message, "Lower it.", rule="EACH-3"
         )
     inputs = resolve(loop.inputs, lambda _: None)
     if inputs.known and isinstance(problem := loops.loop_items(loop, inputs.text), str):
         fix = "Give a JSON array of only plain values or only objects, or a reference to one."
         message = f"the inputs of '{task.key}' {problem}"
-        yield Fault(
-            "invalid-for-each", key_position(written, "inputs"), task.key, message, fix, rule="EACH-2"
-        )
+        yield Fault("invalid-for-each", key_position(written, "inputs"), task.key, message, fix, rule="EACH-2")
 
 
 def _job_values(job: Job) -> Iterator[Fault]:
@@ -150,9 +119,7 @@ def _job_values(job: Job) -> Iterator[Fault]:
         yield Fault("too-many-tasks", job.position("tasks"), None, message, fix, rule="LIMIT-1")
     if (job.max_concurrent_runs or 0) > queueing.MAX_CONCURRENT_RUNS:
         message = f"max_concurrent_runs is above the maximum of {queueing.MAX_CONCURRENT_RUNS:,}"
-        yield Fault(
-            "invalid-value", job.position("max_concurrent_runs"), None, message, "Lower it.", rule="QUEUE-1"
-        )
+        yield Fault("invalid-value", job.position("max_concurrent_runs"), None, message, "Lower it.", rule="QUEUE-1")
     triggers = [name for name in ("schedule", "trigger", "continuous", "triggers") if settings.get(name)]
     if len(triggers) > 1:
         message = f"the job has several kinds of trigger: {', '.join(triggers)}"
@@ -183,11 +150,7 @@ def run_job_faults(job: Job) -> Iterator[Fault]:
         yield Fault("run-job-cycle", task.position(), task.key, message, fix, True, "RUNJOB-1")
     elif len(chain := longest_chain(job)) - 1 > MAX_RUN_JOB_CHAIN:
         past_ours = len(chain) - 1 > limits.RUN_JOB_DEPTH
-        limit = (
-            f"wouldrun's limit of {limits.RUN_JOB_DEPTH}"
-            if past_ours
-            else f"the {MAX_RUN_JOB_CHAIN} supported"
-        )
+        limit = f"wouldrun's limit of {limits.RUN_JOB_DEPTH}" if past_ours else f"the {MAX_RUN_JOB_CHAIN} supported"
         message = f"Run Job tasks nest deeper than {limit}: {' -> '.join(chain)}"
         task = _call_towards(job, chain[1], calls)
         fix = "Start the deeper jobs from a job nearer the top."

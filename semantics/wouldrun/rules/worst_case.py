@@ -58,26 +58,18 @@ class WorstCases:
         self._calls: dict[str, Calls] = {}
 
     def of_tasks(
-        self,
-        job: Job,
-        graph: Graph,
-        parameters: Parameters,
-        idle: Collection[str],
-        outside: Calls | None = None,
+        self, job: Job, graph: Graph, parameters: Parameters, idle: Collection[str], outside: Calls | None = None
     ) -> dict[str, int | None]:
         """Each task's own bound. `idle` tasks cannot start, and `outside` calls compete for child jobs."""
         return {
-            task.key: 0 if task.key in idle else self._task(job, graph, task, parameters, outside)
-            for task in job.tasks
+            task.key: 0 if task.key in idle else self._task(job, graph, task, parameters, outside) for task in job.tasks
         }
 
     def of_attempt(self, job: Job, graph: Graph, task: Task, parameters: Parameters) -> int | None:
         """The bound on one attempt of the task or, for a loop, of its nested task."""
         return self._attempt(job, task, parameters, self.competition(graph, task, None))
 
-    def _task(
-        self, job: Job, graph: Graph, task: Task, parameters: Parameters, outside: Calls | None
-    ) -> int | None:
+    def _task(self, job: Job, graph: Graph, task: Task, parameters: Parameters, outside: Calls | None) -> int | None:
         if task.condition:
             return 0
         policy = policy_of(task.body, self._rules)
@@ -124,8 +116,7 @@ class WorstCases:
         # The runs ahead in the queue may have any parameters.
         other = self._run(child, {}, rivals)
         return least(
-            bound,
-            own + min(queueing.LONGEST_WAIT_MS, queueing.LONGEST_WAIT_MS if other is None else turns * other),
+            bound, own + min(queueing.LONGEST_WAIT_MS, queueing.LONGEST_WAIT_MS if other is None else turns * other)
         )
 
     def _run(self, child: Job, parameters: Parameters, rivals: Calls) -> int | None:
@@ -133,9 +124,7 @@ class WorstCases:
         memo = (child.key, frozenset(parameters.items()), frozenset(outside.items()))
         if memo not in self._runs:
             if len(self._runs) >= limits.ITERATIONS:
-                raise LimitError(
-                    f"the Run Job tasks start more than the limit of {limits.ITERATIONS:,} child runs"
-                )
+                raise LimitError(f"the Run Job tasks start more than the limit of {limits.ITERATIONS:,} child runs")
             graph = self._graphs[child.key]
             idle = disabled_tasks(graph, self._rules, [task.key for task in child.tasks if task.disabled])
             path = longest_path(graph, self.of_tasks(child, graph, parameters, idle, outside))

@@ -82,9 +82,7 @@ def exclusion(random: Random) -> Draft:
 
 def run_status(random: Random) -> Draft:
     ingest, clean = _steps(random)
-    kinds = random.sample(
-        [RunIf.ALL_SUCCESS, RunIf.ALL_DONE, RunIf.AT_LEAST_ONE_FAILED], random.randint(1, 2)
-    )
+    kinds = random.sample([RunIf.ALL_SUCCESS, RunIf.ALL_DONE, RunIf.AT_LEAST_ONE_FAILED], random.randint(1, 2))
     leaves = [_waiting(random, kind, clean)[1] for kind in kinds]
     tasks = [_task(ingest), _task(clean, ingest), *leaves]
     outcomes: dict[str, Any] = {random.choice([ingest, clean]): "failure"}
@@ -101,19 +99,11 @@ def retries(random: Random) -> Draft:
     on_timeout = "A timeout is retried when retry on timeout is set, and only then."
     wrong = [
         Wrong(str(count + 1), "a timeout is retried like any failure", on_timeout),
-        Wrong(
-            str(count), "the retries include the first attempt", "Retries come on top of the first attempt."
-        ),
+        Wrong(str(count), "the retries include the first attempt", "Retries come on top of the first attempt."),
         Wrong("2" if isinstance(outcome, list) else "1", "a timeout is never retried", on_timeout)
         if hangs
-        else Wrong(
-            "1", "retries are only for timeouts", "A failure is retried whatever retry on timeout says."
-        ),
-        Wrong(
-            str(count + 2),
-            "a timeout has retries of its own",
-            "Failures and timeouts draw on the same retries.",
-        ),
+        else Wrong("1", "retries are only for timeouts", "A failure is retried whatever retry on timeout says."),
+        Wrong(str(count + 2), "a timeout has retries of its own", "Failures and timeouts draw on the same retries."),
     ]
     return Draft([task], {key: outcome}, "attempts", key, wrong if hangs else wrong[:3])
 
@@ -126,15 +116,9 @@ def retry_wait(random: Random) -> Draft:
     doubling = sum(max(length, wait * 2**number) for number in range(count)) + length
     from_start = "The interval counts from the start of the failed attempt."
     wrong = [
+        Wrong(_minutes(count * (length + wait) + length), "the wait counts from the end of the attempt", from_start),
         Wrong(
-            _minutes(count * (length + wait) + length),
-            "the wait counts from the end of the attempt",
-            from_start,
-        ),
-        Wrong(
-            _minutes((count - 1) * period + length),
-            "the retries include the first attempt",
-            "They come on top of it.",
+            _minutes((count - 1) * period + length), "the retries include the first attempt", "They come on top of it."
         ),
         Wrong(_minutes(doubling), "the wait doubles each time", "The interval stays the same."),
         Wrong(_minutes((count + 1) * length), "retries start at once", from_start),
@@ -148,15 +132,11 @@ def worst_case(random: Random) -> Draft:
     tasks = [
         _task(first, timeout_seconds=slow * 60, max_retries=count, retry_on_timeout=True),
         _task(second, timeout_seconds=quick * 60),
-        _task(
-            random.choice(_NAMES[RunIf.ALL_DONE]), first, second, run_if="ALL_DONE", timeout_seconds=last * 60
-        ),
+        _task(random.choice(_NAMES[RunIf.ALL_DONE]), first, second, run_if="ALL_DONE", timeout_seconds=last * 60),
     ]
     wrong = [
         Wrong(
-            _minutes(max(slow, quick) + last),
-            "one timeout covers all attempts",
-            "Each attempt has the whole timeout.",
+            _minutes(max(slow, quick) + last), "one timeout covers all attempts", "Each attempt has the whole timeout."
         ),
         Wrong(
             _minutes(max(count * slow, quick) + last),
@@ -164,9 +144,7 @@ def worst_case(random: Random) -> Draft:
             "They come on top of it.",
         ),
         Wrong(
-            _minutes((count + 1) * slow + quick + last),
-            "tasks run in list order",
-            "Unlinked tasks run side by side.",
+            _minutes((count + 1) * slow + quick + last), "tasks run in list order", "Unlinked tasks run side by side."
         ),
     ]
     return Draft(tasks, {}, "worst_case", None, wrong)
@@ -183,13 +161,8 @@ def if_else(random: Random) -> Draft:
     tasks += [_task(key, {"task_key": "check_rows", "outcome": outcome}) for key, outcome in branches.items()]
     key = random.choice(list(branches))
     if random.random() < 0.2:
-        never_asked = (
-            "When the task before it fails, the condition is never judged, and both branches are skipped."
-        )
-        wrong = [
-            Wrong(choice, "a failure takes the false branch", never_asked)
-            for choice in ("SUCCESS", "EXCLUDED")
-        ]
+        never_asked = "When the task before it fails, the condition is never judged, and both branches are skipped."
+        wrong = [Wrong(choice, "a failure takes the false branch", never_asked) for choice in ("SUCCESS", "EXCLUDED")]
         return Draft(tasks, {counter: "failure"}, "task_status", key, wrong)
     how = "== and != compare text. >, >=, < and <= compare numbers."
     belief = "equality compares numbers" if "GREATER" not in op else "every operator compares text"
@@ -216,9 +189,7 @@ def for_each(random: Random) -> Draft:
     ]
     key = f"load_{random.choice(_SUBJECTS)}"
     wrong = wrong if width == 1 else wrong[:-1]
-    return Draft(
-        [_task(key, for_each_task=loop)], {key: {"duration": _minutes(length)}}, "duration", None, wrong
-    )
+    return Draft([_task(key, for_each_task=loop)], {key: {"duration": _minutes(length)}}, "duration", None, wrong)
 
 
 def disabled(random: Random) -> Draft:
@@ -226,12 +197,8 @@ def disabled(random: Random) -> Draft:
     tasks = [_task(off, disabled=True), _task(other)]
     if random.random() < 0.2:
         condition = {"left": f"{{{{tasks.{off}.values.rows}}}}", "op": "GREATER_THAN", "right": "0"}
-        return Draft(
-            [*tasks, _task("has_rows", off, condition_task=condition)], {}, "task_status", "has_rows"
-        )
-    key, last = _waiting(
-        random, random.choice(list(RunIf)), *random.choice([[off], [off, other], [off, other]])
-    )
+        return Draft([*tasks, _task("has_rows", off, condition_task=condition)], {}, "task_status", "has_rows")
+    key, last = _waiting(random, random.choice(list(RunIf)), *random.choice([[off], [off, other], [off, other]]))
     return Draft([*tasks, last], random.choice([{}, {}, {other: "failure"}]), "task_status", key)
 
 
@@ -244,9 +211,7 @@ def repair(random: Random) -> Draft:
     keys = [task["task_key"] for task in tasks]
     kept = "A repair leaves every task that succeeded alone."
     wrong = [
-        Wrong(
-            failed, "only the failed task runs again", "The tasks that it kept from running are repaired too."
-        ),
+        Wrong(failed, "only the failed task runs again", "The tasks that it kept from running are repaired too."),
         Wrong(", ".join(keys[keys.index(failed) :]), "all that is downstream runs again", kept),
         Wrong(", ".join(keys), "a repair starts over", kept),
         Wrong(", ".join(keys[:3]), "a repair redoes the failed task's inputs", kept),

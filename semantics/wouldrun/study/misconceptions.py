@@ -46,22 +46,12 @@ def about_a_task(task: Task, run: Run) -> Iterator[Wrong]:
         yield Wrong(_DISABLED, "disabling always spreads", f"{spreads} {means}")
         yield Wrong(_UPSTREAM_FAILED, "disabled counts as failed", neither)
         yield Wrong(_EXCLUDED, "disabled is the same as excluded", f"{neither} {spreads}")
-        yield Wrong(
-            _SUCCESS, f"disabled counts as {'failed' if task.run_if in HANDLERS else 'succeeded'}", neither
-        )
+        yield Wrong(_SUCCESS, f"disabled counts as {'failed' if task.run_if in HANDLERS else 'succeeded'}", neither)
     if own.rule == "RUNIF-3" and any(parent.status is _EXCLUDED for parent in parents):
-        belief = (
-            "All done always runs" if task.run_if is RunIf.ALL_DONE else "Excluded always counts as a success"
-        )
-        yield Wrong(
-            _SUCCESS,
-            belief,
-            "When all of its dependencies are Excluded, so is the task, under any condition.",
-        )
+        belief = "All done always runs" if task.run_if is RunIf.ALL_DONE else "Excluded always counts as a success"
+        yield Wrong(_SUCCESS, belief, "When all of its dependencies are Excluded, so is the task, under any condition.")
     if _EXCLUDED in above:
-        yield Wrong(
-            _UPSTREAM_FAILED, "Excluded counts as a failure", "An Excluded task never counts as failed."
-        )
+        yield Wrong(_UPSTREAM_FAILED, "Excluded counts as a failure", "An Excluded task never counts as failed.")
         if len(above) > 1:
             beside = "Exclusion spreads only when every dependency is Excluded."
             yield Wrong(_EXCLUDED, "one Excluded dependency excludes the task", beside)
@@ -75,26 +65,18 @@ def about_a_task(task: Task, run: Run) -> Iterator[Wrong]:
     if above & FAILED_OR_CANCELED and own.status is _SUCCESS:
         yield Wrong(_UPSTREAM_FAILED, "a failure stops everything below it", means)
     elif own.status is _SUCCESS and any(each.status is _FAILED for each in run.tasks.values()):
-        yield Wrong(
-            _UPSTREAM_FAILED, "any failure in the run counts", "Run if sees only direct dependencies."
-        )
+        yield Wrong(_UPSTREAM_FAILED, "any failure in the run counts", "Run if sees only direct dependencies.")
     skips = "A task that wanted success and met a failure is Upstream failed. Other unmet conditions give Excluded."
     if own.status in (_EXCLUDED, _UPSTREAM_FAILED):
         yield Wrong(_EXCLUDED, "every skipped task is Excluded", skips)
         yield Wrong(_UPSTREAM_FAILED, "every skipped task is Upstream failed", skips)
     if own.status not in STARTED:
-        yield Wrong(
-            _FAILED, "a task fails when its condition is not met", "It never starts, so it cannot fail."
-        )
+        yield Wrong(_FAILED, "a task fails when its condition is not met", "It never starts, so it cannot fail.")
     elif above & FAILED_OR_CANCELED:
-        yield Wrong(
-            _FAILED, "a task inherits the failure that it follows", "Once it starts, its own result counts."
-        )
+        yield Wrong(_FAILED, "a task inherits the failure that it follows", "Once it starts, its own result counts.")
     if own.status is not _FAILED:
         yield Wrong(
-            _EXCLUDED if own.status is _SUCCESS else _SUCCESS,
-            f"{task.run_if.label} means something else",
-            means,
+            _EXCLUDED if own.status is _SUCCESS else _SUCCESS, f"{task.run_if.label} means something else", means
         )
 
 
@@ -105,30 +87,18 @@ def about_the_run(job: Job, run: Run) -> Iterator[Wrong]:
         retried = any(each.retries for each in run.tasks.values())
         belief = "a failed attempt counts" if retried else "a skipped task spoils the run"
         truth = "Only last attempts count." if retried else "Excluded tasks do the run no harm."
-        yield from (
-            Wrong(choice, belief, truth) for choice in (RunStatus.SUCCESS_WITH_FAILURES, RunStatus.FAILED)
-        )
+        yield from (Wrong(choice, belief, truth) for choice in (RunStatus.SUCCESS_WITH_FAILURES, RunStatus.FAILED))
     elif run.status is RunStatus.SUCCESS_WITH_FAILURES:
         yield Wrong(RunStatus.FAILED, "any failed task fails the run", f"{leaves} None of them failed.")
         yield Wrong(
-            RunStatus.SUCCESS,
-            "only the leaves matter at all",
-            "A failure elsewhere still shows in the status.",
+            RunStatus.SUCCESS, "only the leaves matter at all", "A failure elsewhere still shows in the status."
         )
     else:
-        handled = any(
-            task.run_if is not RunIf.ALL_SUCCESS and run.tasks[task.key].attempts for task in job.tasks
-        )
-        belief = (
-            "a handler that succeeds rescues the run" if handled else "a leaf that was skipped has not failed"
-        )
+        handled = any(task.run_if is not RunIf.ALL_SUCCESS and run.tasks[task.key].attempts for task in job.tasks)
+        belief = "a handler that succeeds rescues the run" if handled else "a leaf that was skipped has not failed"
         truth = f"{leaves} One that is failed or Upstream failed is enough."
         yield Wrong(RunStatus.SUCCESS_WITH_FAILURES, belief, truth)
         yield Wrong(RunStatus.SUCCESS, "the last task to end decides", truth)
     for status in (_UPSTREAM_FAILED, _EXCLUDED):
         if status in statuses:
-            yield Wrong(
-                status,
-                "a run takes the status of its leaf",
-                f"{status} is a status of tasks, never of a run.",
-            )
+            yield Wrong(status, "a run takes the status of its leaf", f"{status} is a status of tasks, never of a run.")

@@ -75,9 +75,7 @@ def _question(topic: str, draft: Draft, read: Reader, random: Random) -> Questio
         return None
     answer, explanation = _answer(draft, job, run)
     if (other := _answer(draft, job, observed)[0]) != answer:
-        explanation += (
-            f" This goes by the documentation, as the exam does. A real workspace was seen to give {other}."
-        )
+        explanation += f" This goes by the documentation, as the exam does. A real workspace was seen to give {other}."
     usual: Iterator[Wrong] = iter(())
     if draft.kind == "run_status":
         usual = about_the_run(job, run)
@@ -120,9 +118,7 @@ def _answer(draft: Draft, job: Job, run: Run) -> tuple[str, str]:
                 f"{each.task_key}{'' if each.branch else f' is {each.status}'}: {each.reason}."
                 for each in (*told, task)
             )
-            counts = " An Excluded dependency beside a live one counts as a success." * (
-                task.rule == "RUNIF-6"
-            )
+            counts = " An Excluded dependency beside a live one counts as a success." * (task.rule == "RUNIF-6")
             return task.status.value, f"{why}{counts} ({task.rule})"
         case "run_status":
             return run.status.value, f"The run is {run.status}: {run.reason}. ({run.rule})"
@@ -132,11 +128,7 @@ def _answer(draft: Draft, job: Job, run: Run) -> tuple[str, str]:
             parts, what = (task.iterations, "iterations") if task.iterations else (task.history, "attempts")
             starts = listing((format_duration(part.start_ms) for part in parts), 9)
             took = format_duration(run.duration_ms)
-            rule = (
-                f"{task.reason}. (EACH-3)"
-                if task.iterations
-                else "The interval runs from start to start. (RETRY-2)"
-            )
+            rule = f"{task.reason}. (EACH-3)" if task.iterations else "The interval runs from start to start. (RETRY-2)"
             return took, f"The {what} start at {starts}, and the last ends at {took}. {rule}"
         case "worst_case":
             each = listing(f"{key} {format_duration(each.worst_case_ms)}" for key, each in run.tasks.items())

@@ -27,22 +27,14 @@ def _scripted(scripts: Mapping[str, Script], job: Job | None, prefix: str = "") 
         if task and task.body.max_retries and script.results[-1:] in ((Outcome.FAILURE,), (Outcome.TIMEOUT,)):
             does[0] += " on every later attempt" if script.results[1:] else " on every attempt"
         if script.durations:
-            each = (
-                " for each iteration"
-                if task and task.for_each
-                else " each time"
-                if "every" in "".join(does)
-                else ""
-            )
+            each = " for each iteration" if task and task.for_each else " each time" if "every" in "".join(does) else ""
             does.append(f"takes {', then '.join(map(format_duration, script.durations))}{each}")
         does += [f"sets {name} to {as_json(value)}" for name, value in script.values.items()]
         does += [f"never sets {name}" for name in sorted(script.unset)]
         does += [] if script.branch is None else [f"is {branch_name(script.branch)}"]
         if does:
             yield f"{prefix}{key} {' and '.join(does)}"
-        yield from _scripted(
-            {f"{key}[{index}]": each for index, each in script.iterations.items()}, None, prefix
-        )
+        yield from _scripted({f"{key}[{index}]": each for index, each in script.iterations.items()}, None, prefix)
         yield from _scripted(script.tasks, None, f"{prefix}{key}/")
 
 
@@ -56,7 +48,5 @@ def scenario_in_words(scenario: Scenario, job: Job) -> str:
         parts.append(f"the run is canceled at {format_duration(scenario.cancel_run_at_ms)}")
     if scenario.trigger_at_ms:
         parts.append(f"the job is triggered at {listing(map(format_duration, scenario.trigger_at_ms), 6)}")
-    rest = (
-        " Any other task that starts succeeds." if parts and len(job.tasks) > len(scenario.outcomes) else ""
-    )
+    rest = " Any other task that starts succeeds." if parts and len(job.tasks) > len(scenario.outcomes) else ""
     return f"Suppose that {'; '.join(parts) or 'every task that starts succeeds'}.{rest}"

@@ -31,9 +31,7 @@ def unmet(plan: Plan, run: Run, expected: Sequence[Expected], prefix: str) -> It
         actual, why = _actual(plan, run, each)
         if actual != each.value:
             kind = each.path[0]
-            message = (
-                f"{'.'.join(each.path)}: expected {_shown(kind, each.value)}, got {_shown(kind, actual)}"
-            )
+            message = f"{'.'.join(each.path)}: expected {_shown(kind, each.value)}, got {_shown(kind, actual)}"
             yield Problem(each.position, f"{prefix}{message}{f' ({why})' if why else ''}")
 
 
@@ -83,9 +81,7 @@ def _task_at(top: Job, run: Run, path: str, position: Position) -> TaskRun | _No
         task = next((task for task in job.tasks if name in (task.key, task.body.key)), None)
         key = task.key if task else name
         if key not in run.tasks:
-            raise ScenarioError(
-                f"job '{job.key}' has no task '{name}'. {suggestion(name, run.tasks)}", position
-            )
+            raise ScenarioError(f"job '{job.key}' has no task '{name}'. {suggestion(name, run.tasks)}", position)
         found = run.tasks[key]
         if index is None and task and task.for_each and (name != key or steps[depth:]):
             raise ScenarioError(f"'{key}' is a For each task. Name an iteration, as in '{key}[0]'.", position)
@@ -111,8 +107,6 @@ def _shown(kind: str, value: object) -> str:
         items = sorted(value) if isinstance(value, frozenset) else value
         return f"[{', '.join(_shown(kind, item) for item in items)}]"
     if isinstance(value, dict):
-        inner = (
-            f"{key}: {_shown(kind if kind == 'parameters' else key, item)}" for key, item in value.items()
-        )
+        inner = (f"{key}: {_shown(kind if kind == 'parameters' else key, item)}" for key, item in value.items())
         return f"{{{', '.join(inner)}}}"
     return f'"{value}"' if kind == "parameters" else str(value)

@@ -105,9 +105,7 @@ class _Derivation:
         edges = [
             (edge_class(run.status, run.branch, outcome), run)
             for run, outcome in runs
-            if run
-            and run.task_key not in self._unselected
-            and not (forced and run.status is TaskStatus.DISABLED)
+            if run and run.task_key not in self._unselected and not (forced and run.status is TaskStatus.DISABLED)
         ]
         if task.templates:
             disabled = [key for key, run in states.items() if run.status is TaskStatus.DISABLED]
@@ -118,9 +116,7 @@ class _Derivation:
             verdict_for(rules, task.run_if, classes) if edges or not task.depends_on else Verdict.STARTS
             for rules in (self.rules, self.rules.other)
         )
-        reason = (
-            reason_for(verdict, task.run_if) if edges or verdict is not Verdict.STARTS else NO_DEPENDENCIES
-        )
+        reason = reason_for(verdict, task.run_if) if edges or verdict is not Verdict.STARTS else NO_DEPENDENCIES
         blamed = [(run.task_key, run.status, run.branch) for edge, run in edges if edge in reason.blamed]
         return verdict, TaskRun(
             task_key=task.key,
@@ -131,9 +127,7 @@ class _Derivation:
 
     def _given(self, task: Task, entries: Round, status: TaskStatus) -> TaskRun:
         last, earlier = entries[task.key][-1], self.recorded.get(task.key)
-        reason = (
-            "was not selected in this partial run" if last.unselected else f"{ENDED[status]}, as recorded"
-        )
+        reason = "was not selected in this partial run" if last.unselected else f"{ENDED[status]}, as recorded"
         run = TaskRun(task_key=task.key, status=status, rule="JSON-4", reason=reason)
         if status not in STARTED:
             return run
@@ -194,9 +188,7 @@ def compare_record(record: Record, rules: RuleSet) -> Replay:
     request = {"run_id": record.run_id, "rerun_tasks": keys, "latest_repair_id": record.latest_repair_id}
     notes = list(_notes(record, graph, len(rounds) > 1, bool(keys)))
     if (other_keys := repair_set(rules.other, graph, statuses)) != keys:
-        notes.append(
-            Note("REPAIR-2", f"Under --rules {rules.other}, the repair set is {listing(other_keys, 8)}.")
-        )
+        notes.append(Note("REPAIR-2", f"Under --rules {rules.other}, the repair set is {listing(other_keys, 8)}."))
     return Replay(
         job=record.job.key,
         rules=rules,
@@ -208,9 +200,7 @@ def compare_record(record: Record, rules: RuleSet) -> Replay:
         mismatches=ours.mismatches,
         tasks={key: ours.derived[key] for key in graph.tasks},
         repair_set=keys,
-        repair_request={name: value for name, value in request.items() if value is not None}
-        if keys
-        else None,
+        repair_request={name: value for name, value in request.items() if value is not None} if keys else None,
         notes=notes,
     )
 
@@ -218,13 +208,9 @@ def compare_record(record: Record, rules: RuleSet) -> Replay:
 def _notes(record: Record, graph: Graph, repaired: bool, repairable: bool) -> Iterator[Note]:
     if repaired and record.latest_repair_id is None:
         text = "The run seems to have been repaired, and the repairs are told from retries by their times."
-        yield Note(
-            "JSON-5", f"{text} Fetch it with --include-history, which also gives the latest_repair_id."
-        )
+        yield Note("JSON-5", f"{text} Fetch it with --include-history, which also gives the latest_repair_id.")
     silent = (entry for entry in record.entries if entry.status is TaskStatus.SUCCESS and not entry.branch)
     if keys := {entry.task_key: None for entry in silent if graph.tasks[entry.task_key].condition}:
-        yield Note(
-            "JSON-3", f"{listing(keys)}: the record has no outcome, so it is read off the tasks that ran."
-        )
+        yield Note("JSON-3", f"{listing(keys)}: the record has no outcome, so it is read off the tasks that ran.")
     if repairable and len(graph.tasks) == 1:
         yield Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")

@@ -12,9 +12,7 @@ from wouldrun.rules.graph import Graph
 from wouldrun.verify.replay import STOPPED, branch_of
 from wouldrun.verify.rounds import Round, graph_of, rounds_of
 
-_OUTCOME_OF = {
-    status: outcome.value for outcome, status in STATUS_OF.items() if outcome is not Outcome.DISABLED
-}
+_OUTCOME_OF = {status: outcome.value for outcome, status in STATUS_OF.items() if outcome is not Outcome.DISABLED}
 
 
 def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
@@ -67,8 +65,7 @@ def _task(task: Task, rounds: list[Round]) -> dict[str, Any]:
         "disabled": first.status is TaskStatus.DISABLED and not first.unselected,
         "max_retries": max(map(len, tries)) - 1,
         "retry_on_timeout": any(entry.status is TaskStatus.TIMEDOUT for each in tries for entry in each[:-1]),
-        "condition_task": condition
-        and {"left": condition.left, "op": condition.op.value, "right": condition.right},
+        "condition_task": condition and {"left": condition.left, "op": condition.op.value, "right": condition.right},
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -85,15 +82,10 @@ def _step(graph: Graph, entries: Round, stop_ms: int | None) -> dict[str, Any]:
 
 
 def _script(attempts: list[Entry], stop_ms: int | None) -> Mapping[str, Any]:
-    results = [
-        _OUTCOME_OF[entry.status] for entry in attempts if entry.status in _OUTCOME_OF and entry.status
-    ]
+    results = [_OUTCOME_OF[entry.status] for entry in attempts if entry.status in _OUTCOME_OF and entry.status]
     lengths = [max((entry.end_ms or 0) - (entry.start_ms or 0), 0) for entry in attempts]
     if stop_ms is not None and attempts[-1].status is TaskStatus.CANCELED:
         # It has to be running still when the run is stopped.
         results[-1], lengths[-1] = Outcome.SUCCESS.value, stop_ms + 1000
     durations = [format_duration(length) for length in lengths]
-    return {
-        "result": results if results[1:] else results[0],
-        "duration": durations if lengths[1:] else durations[0],
-    }
+    return {"result": results if results[1:] else results[0], "duration": durations if lengths[1:] else durations[0]}

@@ -93,10 +93,7 @@ def verify_property(
     witness = proof.counterexample
     outcome, message = {
         Verdict.PROVED: (Ending.PASSED, ""),
-        Verdict.REFUTED: (
-            Ending.FAILED,
-            f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}",
-        ),
+        Verdict.REFUTED: (Ending.FAILED, f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}"),
         Verdict.VACUOUS: (Ending.FAILED, f"in no scenario {claim.when.wording}"),
         Verdict.UNDECIDED: (Ending.UNDECIDED, "the budget ran out. Raise it with --budget."),
     }[proof.verdict]

@@ -1,0 +1,263 @@
+"""What programs rely on. A later release may add to these lists, and may take nothing away."""
+
+import inspect
+
+import click
+import pytest
+
+import wouldrun
+from tests.support.jobs import calls, definition, loop, task
+from tests.support.places import DEMO
+from tests.support.records import entry, record
+from tests.support.shell import answer
+from wouldrun.cli.main import COMMANDS
+from wouldrun.cli.main import wouldrun as program
+
+ANALYSIS = "parameters rules budget"
+LOADING = "job target variables facts"
+FUNCTIONS = {
+    "load": f"source * {LOADING}",
+    "simulate": "job outcomes * parameters rules facts only cancel_run_at job_timeout trigger_at repairs",
+    "table": f"job * vary outcomes full summary limit {ANALYSIS}",
+    "run_if_table": "* rules",
+    "duration": f"job * {ANALYSIS}",
+    "prove": f"job * then when {ANALYSIS}",
+    "risks": f"job * size status {ANALYSIS}",
+    "diff": f"old new * limit {ANALYSIS}",
+    "report": f"job * {ANALYSIS}",
+    "check": f"sources * {LOADING} parameters rules ignore budget",
+    "test": f"paths * {LOADING} {ANALYSIS}",
+    "replay": "source * rules",
+    "quiz": "* seed count topics",
+    "explain": "name *",
+    "demo": "topic *",
+    "schema": "*",
+}
+
+
+def test_the_public_names():
+    assert set(dir(wouldrun)) == {*FUNCTIONS, "Error", "Job", "Run", "RunStatus", "TaskStatus"}
+    assert all(getattr(wouldrun, name).__doc__ for name in FUNCTIONS)
+    assert wouldrun.strategies.__all__ == ["scenarios"]
+    assert " ".join(wouldrun.RunStatus) == "SUCCESS SUCCESS_WITH_FAILURES FAILED TIMEDOUT CANCELED SKIPPED RUNNING"
+    assert (
+        " ".join(wouldrun.TaskStatus)
+        == "SUCCESS FAILED TIMEDOUT CANCELED EXCLUDED UPSTREAM_FAILED UPSTREAM_CANCELED DISABLED RUNNING BLOCKED"
+    )
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_arguments(name):
+    parameters = inspect.signature(getattr(wouldrun, name)).parameters.values()
+    keywords = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    assert [*(each.name for each in parameters if each.name not in keywords), "*", *keywords] == FUNCTIONS[name].split()
+
+
+SOURCE = "--job -t --target --var --param --facts --rules"
+FLAGS = {
+    "run": f"{SOURCE} --fail --timeout --cancel --disable --script --duration --value --unset --branch "
+    "--iteration-count --only --cancel-run-at --no-job-timeout --trigger-at --repair --rerun --rerun-dependents "
+    "--repair-param --scenario --all-tasks --show-parameters markdown mermaid",
+    "table": f"{SOURCE} --vary --outcomes --full --summary --limit --run-if --budget markdown csv",
+    "duration": f"{SOURCE} --budget markdown",
+    "prove": f"{SOURCE} --when --then --budget markdown",
+    "risks": f"{SOURCE} --size --status --budget markdown",
+    "diff": f"{SOURCE} --limit --budget markdown",
+    "check": f"{SOURCE} --fail-on --show-info --ignore --budget github sarif junit markdown",
+    "test": f"{SOURCE} --budget github junit markdown",
+    "replay": "--rules --save --force markdown",
+    "report": f"{SOURCE} -o --output --force --budget",
+    "quiz": "--seed --count --topic markdown tsv",
+    "explain": "markdown",
+    "demo": "--list --source markdown",
+    "schema": "",
+}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_flags_and_formats(name):
+    options = [
+        each for each in program.get_command(click.Context(program), name).params if isinstance(each, click.Option)
+    ]
+    formats = next(each.type.choices for each in options if each.opts == ["--format"])
+    assert {*(flag for each in options for flag in each.opts), *formats} == {
+        "--format",
+        "text",
+        "json",
+        *FLAGS[name].split(),
+    }
+
+
+RUN = "job rules status rule reason duration_seconds worst_case_seconds repair_set tasks"
+RUN += " notifications unreported_failures notes"
+TASK = "task_key status attempts retries start_seconds end_seconds worst_case_seconds branch parameters rule reason"
+WITNESS = "outcomes command status task_statuses"
+PLACE = "file line column"
+ANSWER = "version job rules complete notes"
+RUN_FLAGS = ["run", "jobs.json", "--job", "main", "--fail", "l[0]/work", "--repair", "--trigger-at", "0"]
+KEYS = [
+    (
+        RUN_FLAGS,
+        {
+            "": f"version {RUN} repairs triggered_runs",
+            "repairs": f"{RUN} rerun",
+            "tasks": f"{TASK} iterations",
+            "tasks iterations": f"{TASK} index input child",
+            "tasks iterations child": RUN,
+            "notifications": "event task_key at_seconds recipients count",
+            "notes": "rule message",
+            "triggered_runs": "at_seconds start_seconds end_seconds status",
+        },
+    ),
+    (["table", DEMO], {"": f"{ANSWER} rows cut_by", "rows": "outcomes task_statuses status"}),
+    (["table", "--run-if"], {"": "version rules rows complete", "rows": "upstream results other_rules"}),
+    (
+        ["duration", DEMO],
+        {
+            "": f"{ANSWER} worst_case_seconds exact lower_seconds capped_by_job_timeout hang_seconds critical_path "
+            "unbounded expected_seconds expected_critical_path tasks witness",
+            "tasks": "task_key worst_case_seconds hang_seconds unbounded_because expected_seconds slack_seconds",
+            "witness": WITNESS,
+        },
+    ),
+    (
+        ["prove", DEMO, "--then", "@run=SUCCESS"],
+        {"": f"{ANSWER} claim verdict counterexample instead", "counterexample": WITNESS},
+    ),
+    (["risks", DEMO], {"": f"{ANSWER} status size sets witnesses", "witnesses": WITNESS}),
+    (
+        ["diff", "old.json", "new.json"],
+        {
+            "": "version old_job new_job rules equivalent added removed differences changes truncated complete notes",
+            "differences": "outcomes values old new",
+            "differences old": WITNESS,
+            "changes": "task_key what old new",
+        },
+    ),
+    (
+        ["check", "new.json", "gone.json"],
+        {
+            "": "version jobs complete findings ignored undecided errors",
+            "findings": f"check severity job task_key {PLACE} message fix command",
+            "errors": f"{PLACE} message",
+        },
+    ),
+    (
+        ["test", "old.json"],
+        {
+            "": "version passed results",
+            "results": f"{PLACE} kind name outcome problems command notes",
+            "results problems": f"{PLACE} message",
+        },
+    ),
+    (
+        ["replay", "run.json"],
+        {
+            "": "version job rules matches other_rules_match status recorded_status reason mismatches "
+            "tasks repair_set repair_request notes",
+            "mismatches": f"{PLACE} task_key recorded derived rule reason",
+            "tasks": TASK,
+        },
+    ),
+    (["report", DEMO, "-o", "page.html"], {"": "version file complete"}),
+    (
+        ["quiz"],
+        {
+            "": "version seed questions",
+            "questions": "topic prompt definition outcomes ask choices answer explanation misconceptions",
+            "questions misconceptions": "choice misconception correction",
+        },
+    ),
+    (
+        ["explain"],
+        {
+            "": "version rules checks",
+            "rules": "id evidence source statement",
+            "checks": "name severity rules reason example",
+        },
+    ),
+    (["demo"], {"": f"version {RUN}"}),
+    (["demo", "retries"], {"": "version examples", "examples": "topic name description run"}),
+]
+
+
+@pytest.mark.parametrize(("words", "keys"), KEYS, ids=[words[0] for words, _ in KEYS])
+def test_the_json_keys(write, words, keys):
+    main = definition(loop("l", "[1]", nested=calls("child")), email_notifications={"on_start": ["x"]})
+    write("jobs.json", {"resources": {"jobs": {"main": main, "child": definition(task("work"))}}})
+    write("old.json", definition(task("a"), task("b", "a")))
+    write("new.json", definition(task("a"), task("b", "a", run_if="ALL_DONE", max_retries=1)))
+    write("run.json", record("FAILED", entry(task("a"), "SUCCESS")))
+    data = answer(*words)
+    assert data["version"] == 1
+    for path, names in keys.items():
+        part = data
+        for step in path.split():
+            part = part[step][0] if isinstance(part[step], list) else part[step]
+        assert set(part) == set(names.split()), path
+
+
+# Every key of the first format. This text is never edited: later releases have to open it as it is.
+VERSION_1 = """
+version: 1
+description: d
+rules: documented
+job: main
+target: dev
+variables: {n: 1}
+definition:
+  targets: {dev: {}}
+  resources:
+    jobs:
+      main:
+        parameters: [{name: p, default: x}]
+        tasks:
+          - {task_key: a, max_retries: "${var.n}", notebook_task: {}, existing_cluster_id: c}
+          - {task_key: g, depends_on: [a], condition_task: {left: "{{tasks.a.values.v}}", op: EQUAL_TO, right: "1"}}
+          - task_key: l
+            depends_on: [{task_key: g, outcome: "false"}]
+            for_each_task:
+              inputs: "{{job.id}}"
+              task: {task_key: c, run_job_task: {job_id: "${resources.jobs.child.id}"}}
+      child: {tasks: [{task_key: w}]}
+facts:
+  a: {duration: 1m, max_duration: 2m, reads: [r], writes: [w], idempotent: true, may_fail: false}
+  l: {iteration_count: 1}
+scenarios:
+  - name: s
+    description: d
+    rules: observed
+    parameters: {p: y}
+    only: [a+]
+    cancel_run_at: 1h
+    job_timeout: false
+    trigger_at: [0]
+    outcomes:
+      a: {result: [failure, success], duration: [10, 20s], values: {v: 1}, unset: [u]}
+      g: {branch: false}
+      l: {iteration_count: 2, iterations: {1: {tasks: {w: failure}}}}
+    expect:
+      run: FAILED
+      tasks: {l: FAILED, "l[0]/w": SUCCESS}
+      attempts: {a: 2}
+      duration: 30s
+      worst_case: unbounded
+      repair_set: [l]
+      parameters: {a: {p: y}}
+      notifications: []
+      triggered_runs: [{at: 0, start: 0, end: 30, status: FAILED}]
+    repairs:
+      - rerun_tasks: [g]
+        rerun_dependent_tasks: true
+        parameters: {p: z}
+        outcomes: {g: failure}
+        expect: {rerun: [g, l]}
+      - {rerun_all_failed_tasks: true, definition: [{task_key: g}], expect: {run: SUCCESS}}
+properties:
+  - {name: p, description: d, rules: observed, parameters: {p: y}, when: {tasks: {a: FAILED}}, then: {run: [FAILED]}}
+"""
+
+
+def test_a_scenario_file_of_version_1_opens_whole(write):
+    suite = wouldrun.test(write("first.scenarios.yml", VERSION_1))
+    assert [(result.outcome, result.problems) for result in suite.results] == [("passed", [])] * 2
