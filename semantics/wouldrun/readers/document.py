@@ -7,7 +7,7 @@ from typing import Any
 from wouldrun.model import limits
 from wouldrun.model.errors import ReadError
 from wouldrun.model.source import LINE_SHIFT, UNQUOTED, Map, Node, Position, Seq, Text
-from wouldrun.readers.tree import UNQUOTED_REFERENCE, Builder, too_deep, too_many_nodes
+from wouldrun.readers.tree import NO_BREAK_SPACE, UNQUOTED_REFERENCE, Builder, too_deep, too_many_nodes
 
 WAY_ROUND = "Give wouldrun the output of `databricks bundle validate -o json` or `databricks jobs get`."
 
@@ -32,6 +32,8 @@ def parse(text: str, file: str) -> Node:
     try:
         return _parse_json(text, file) if is_json else _parse_yaml(text, file)
     except ReadError as error:
+        if text.lstrip().startswith("```"):
+            raise ReadError("it starts with a Markdown code fence. Remove the ``` lines.", error.position) from None
         if re.search(r"^[ \t]*\{%", text, re.MULTILINE) or name.endswith((".j2", ".jinja", ".jinja2", ".tmpl")):
             problem = f"unrendered Jinja templates are not read yet. Render it first. {WAY_ROUND}"
             raise ReadError(problem, error.position) from None
@@ -101,8 +103,11 @@ def _parse_yaml(text: str, file: str) -> Node:
             problem = UNQUOTED_REFERENCE
         elif "\t" in line[: mark.column + 1]:
             problem = "it must be indented with spaces, and this line has a tab"
-        elif "\xa0" in line:
-            problem = "this line has a no-break space, as text copied from a web page may. Use plain spaces."
+        elif pasted := re.search(r"(?m)(?:^[ -]*|\w:)\xa0", text):
+            where = Position(
+                file, text.count("\n", 0, pasted.end()) + 1, pasted.end() - text.rfind("\n", 0, pasted.end()) - 1
+            )
+            raise ReadError(NO_BREAK_SPACE, where) from None
         raise ReadError(f"invalid YAML: {problem}", Position(file, mark.line + 1, mark.column + 1)) from None
     except yaml.reader.ReaderError as error:
         line_number = text.encode().count(b"\n", 0, error.position) + 1

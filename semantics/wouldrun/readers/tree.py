@@ -14,6 +14,9 @@ UNQUOTED_REFERENCE = (
 )
 
 
+NO_BREAK_SPACE = "there is a no-break space here, as in text copied from a web page. Use plain spaces."
+
+
 def too_deep(position: Position) -> LimitError:
     return LimitError(f"is nested deeper than the limit of {limits.NESTING} levels", position)
 
@@ -76,6 +79,9 @@ def _fill(mapping: Map, items: list[Node]) -> None:
         if not isinstance(key, Text):
             problem = UNQUOTED_REFERENCE if isinstance(key, Map) else "a mapping's key must be text"
             raise ReadError(problem, position_of(mapping))
+        if "\xa0" in key and key.unquoted:
+            # As indentation or after a colon it joins the key, which would then pass for an unknown field.
+            raise ReadError(NO_BREAK_SPACE, position_of(key))
         if key == "<<" and key.unquoted:
             merges.extend(value if isinstance(value, Seq) else [value])
         elif key in mapping:
