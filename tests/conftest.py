@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["pytester"]
+# Or a crash would exit 2, and pass for the refusal that a test expects.
+os.environ["WOULDRUN_TRACEBACK"] = "1"
 
 _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)

@@ -137,7 +137,7 @@ KEYS = [
     (
         ["check", "new.json", "gone.json"],
         {
-            "": "version jobs complete findings ignored undecided errors",
+            "": "version jobs complete findings ignored undecided unchecked_targets errors",
             "findings": f"check severity job task_key {PLACE} message fix command",
             "errors": f"{PLACE} message",
         },

@@ -16,7 +16,7 @@ from wouldrun.model.expectation import Property
 from wouldrun.readers.budget import countdown
 from wouldrun.readers.loading import Selection
 from wouldrun.reports.suite import problem_lines
-from wouldrun.verify.suite import Ending, Result, verify_case, verify_property
+from wouldrun.verify.suite import Grade, Result, verify_case, verify_property
 
 
 class ScenarioCollector(pytest.File):
@@ -47,7 +47,7 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         result = self._verify()
-        if result.outcome is not Ending.PASSED:
+        if result.outcome is not Grade.PASSED:
             pytest.fail("\n".join(problem_lines(result)), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -3,8 +3,9 @@
 from hypothesis import strategies as st
 
 from wouldrun.analysis.model import Model
+from wouldrun.analysis.scripts import scripts_as_data
 from wouldrun.analysis.space import Space
-from wouldrun.analysis.witness import Replayer, scripts_as_data
+from wouldrun.analysis.witness import Replayer
 from wouldrun.api.arguments import Data, parameters_of, require_job
 from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.job import Job

@@ -192,3 +192,77 @@ def test_a_variable_has_to_fit_only_one_side_of_a_diff(write):
     first = answer("diff", old, new, "--var", "when=ALL_DONE")["differences"][0]
     assert [pasted(first[side]["command"])["status"] for side in ("old", "new")] == ["FAILED", "SUCCESS_WITH_FAILURES"]
     assert cli("diff", old, new, "--var", "when=ALL_DONE", "--var", "other=1").exit_code == 2
+
+
+def test_a_table_has_a_join_of_two_conditions_on_one_value():
+    gates = (gate(key, LEVEL, "EQUAL_TO", key) for key in "ab")
+    loaded = job(*gates, task("c", "a:true", "b:true", run_if="AT_LEAST_ONE_SUCCESS"), parameters=declared(level=""))
+    assert [" ".join(row.outcomes.values()) for row in wouldrun.table(loaded).rows] == [
+        "true false success",
+        "true false failure",
+        "false true success",
+        "false true failure",
+        "false false any",
+    ]
+    assert wouldrun.table(job(task("a")), outcomes=["disabled"]).rows[0].outcomes == {"a": "disabled"}
+
+
+@pytest.mark.parametrize(
+    ("nested", "outcome"),
+    [
+        ({}, "timeout"),
+        ({"timeout_seconds": 35}, "timeout"),
+        ({"max_retries": -1}, "failure"),
+        ({"timeout_seconds": 10}, None),
+    ],
+)
+def test_a_loop_can_run_into_its_own_timeout(nested, outcome):
+    loaded = job(loop("l", "[1, 2]", nested=nested, timeout_seconds=25))
+    witness = wouldrun.prove(loaded, then={"tasks": {"l": ["SUCCESS", "FAILED"]}}).counterexample
+    assert (witness and witness.outcomes) == (outcome and {"l": outcome})
+    assert (
+        wouldrun.duration(loaded).tasks[0].hang_seconds == wouldrun.simulate(loaded, {"l": "timeout"}).duration_seconds
+    )
+
+
+def test_a_task_that_facts_keep_from_ending_can_still_be_analysed():
+    settings = task("a", timeout_seconds=60, max_retries=-1, retry_on_timeout=True)
+    loaded = wouldrun.load(definition(settings, task("b", "a")), facts={"a": {"duration": "2m"}})
+    (witness,) = wouldrun.risks(loaded).witnesses
+    assert wouldrun.simulate(loaded, witness.outcomes).status == "FAILED"
+
+
+def test_diff_gives_a_loop_that_is_empty_by_default_an_iteration():
+    old, new = (
+        job(loop("l", LEVEL, nested={"max_retries": count}), parameters=declared(level="[]")) for count in (2, -1)
+    )
+    (difference,) = wouldrun.diff(old, new).differences
+    assert [wouldrun.simulate(each, difference.outcomes).status for each in (old, new)] == ["FAILED", "SUCCESS"]
+
+
+def test_diff_tells_of_a_changed_child_and_of_lost_alerts():
+    call = task("call", **calls("child"))
+    old = family(parent=definition(call, email_notifications={"on_failure": ["x"]}), child=definition(task("a")))
+    diff = wouldrun.diff(old, family(parent=definition(call), child=definition(task("b"))))
+    assert (diff.equivalent, noted(diff), [(each.old, each.new) for each in diff.changes]) == (
+        True,
+        ["ANALYSIS-3"],
+        [("x", "nobody")],
+    )
+    assert noted(wouldrun.diff(old, old)) == []
+
+
+def test_a_value_compared_with_a_word_and_with_a_number_is_noted():
+    loaded = job(
+        gate("a", LEVEL, "EQUAL_TO", "none"), gate("b", LEVEL, "LESS_THAN", "5"), parameters=declared(level="1")
+    )
+    assert note(wouldrun.prove(loaded, then={"run": "SUCCESS"}), "COND-3").startswith("b:")
+
+
+def test_a_bare_assert_on_an_answer_is_safe():
+    assert [bool(wouldrun.prove(GATES, then={"tasks": {key: "started"}})) for key in ("over_5", "high")] == [
+        True,
+        False,
+    ]
+    with pytest.raises(wouldrun.Error, match="already loaded"):
+        wouldrun.check(GATES)

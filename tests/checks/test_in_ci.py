@@ -165,3 +165,9 @@ def test_a_users_text_stays_text(hostile):
     assert "<b>|&" in ElementTree.fromstring(cli("check", hostile, "--format", "junit").stdout).find(".//failure").text
     assert "&lt;b&gt;\\|&amp;" in cli("check", hostile, "--format", "markdown").stdout
     assert "\x1b" not in cli("check", hostile).stdout
+
+
+def test_targets_that_were_not_checked_are_named(write):
+    write("databricks.yml", PLAIN + "targets: {dev: {default: true}, prod: {}}")
+    assert [answer("check", *flags)["unchecked_targets"] for flags in ([], ["-t", "prod"])] == [["prod"], ["dev"]]
+    assert "not checked: prod" in cli("check").stdout

@@ -6,6 +6,7 @@ import pytest
 
 import wouldrun
 from tests.support.jobs import NOTEBOOK, calls, declared, definition, gate, loop, notebook, task
+from tests.support.shell import pasted
 
 TOLD = {"email_notifications": {"on_failure": ["x"]}}
 CLEANUP = task("tidy", "a", run_if="ALL_DONE")
@@ -247,3 +248,28 @@ def test_development_mode_is_not_blamed_for_its_concurrency():
         "targets": {"dev": {"mode": "development"}},
     }
     assert not found("concurrency-has-no-effect", source=bundle)
+
+
+@pytest.mark.parametrize("check", ["job-timeout-too-short", "unlimited-retries", "unsafe-retry"])
+def test_a_warning_needs_a_task_that_can_start_and_its_command_starts_it(write, check):
+    handler = task("h", "a", run_if="ALL_FAILED", timeout_seconds=1000, max_retries=-1)
+    facts, limit = write("facts.yml", {"facts": {"h": {"idempotent": False}}}), 100 if "timeout" in check else 0
+    assert not found(check, task("a", disabled=True), handler, facts=facts, timeout_seconds=limit)
+    source = write("job.json", definition(task("a"), handler, timeout_seconds=limit))
+    (finding,) = (
+        each for each in wouldrun.check(source, facts=facts, rules="observed").findings if each.check == check
+    )
+    run = pasted(finding.command)
+    assert (run["rules"], run["tasks"][1]["status"] != "EXCLUDED") == ("observed", True)
+
+
+def test_a_fault_of_the_job_does_not_hide_an_undeclared_parameter():
+    reader = task("a", **notebook(x="{{job.parameters.typo}}"))
+    assert found("unknown-reference", reader, max_concurrent_runs=-1)
+    assert not found("unknown-reference", reader, parameters="${var.parameters}")
+
+
+def test_settings_are_read_in_one_way():
+    assert not found("ignored-setting", task("a"), retry_on_timeout="no")
+    assert not found("unlimited-retries", task("a", max_retries=-1), continuous={})
+    assert found("invalid-value", task("a"), continuous={}, schedule={"a": 1})

@@ -48,7 +48,7 @@ def test_each_iteration_receives_its_input():
             "iterations 1 and 2 of 3 did not succeed",
             True,
         ),
-        ({"l": "failure"}, ["FAILED"] * 3, "all 3 iterations did not succeed", True),
+        ({"l": "failure"}, ["FAILED"] * 3, "none of its 3 iterations succeeded", True),
     ],
 )
 def test_any_unsuccessful_iteration_fails_the_loop(script, ended, reason, assumed):

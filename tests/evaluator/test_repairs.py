@@ -204,3 +204,11 @@ def test_run_if_holds_between_selected_tasks_with_a_note():
 
 def test_a_repair_of_a_partial_run_still_ignores_unselected_dependencies():
     assert repair(CHAIN, {"b": "failure"}, only=["b"]).tasks["b"].status == "SUCCESS"
+
+
+def test_kept_iterations_keep_their_values():
+    tasks = loop("l", "[1, 2]"), task("z", "l", **notebook(n="{{tasks.l_one.values.n}}"))
+    after = repair(
+        tasks, {"l[0]": {"values": {"n": 10}}, "l[1]": "failure"}, {"outcomes": {"l": {"values": {"n": 20}}}}
+    )
+    assert after.tasks["z"].parameters == {"n": "[10,20]"}

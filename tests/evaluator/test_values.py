@@ -226,3 +226,10 @@ def test_a_script_that_does_not_fit_is_an_error(outcomes, more, message):
 
 def test_a_value_that_only_code_reads_may_be_scripted():
     assert on_value({"values": {"n": 1, "other_thing": 2, "n1": 3}}).status == "SUCCESS"
+
+
+def test_a_misspelt_value_is_caught_whatever_its_name():
+    loaded = job(task("a"), task("b", "a", **notebook(x="{{tasks.a.values.row_count}}{{tasks.a.output.first_row.n}}")))
+    with pytest.raises(wouldrun.Error, match="Did you mean 'row_count'"):
+        wouldrun.simulate(loaded, {"a": {"values": {"row_cont": 1}}})
+    assert wouldrun.simulate(loaded, {"a": {"values": {"output.first_row": {"n": 1}}}}).status == "SUCCESS"

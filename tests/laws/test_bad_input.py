@@ -12,11 +12,10 @@ from tests.support.generators import jobs
 from tests.support.jobs import calls, declared, gate, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.records import record_of
-from wouldrun.api.records import open_record
+from wouldrun.api.records import open_record, scenario_file_of
 from wouldrun.reports.data import compact_json, findings_data, run_data
 from wouldrun.reports.run import run_report
 from wouldrun.reports.terminal import as_text
-from wouldrun.verify.saving import as_scenario_file
 
 BUNDLE = {
     "bundle": {"name": "b"},
@@ -97,8 +96,8 @@ more = settings(max_examples=settings().max_examples * 4)
 @more
 @given(mutated(st.just(BUNDLE) | jobs(most=4)))
 def test_a_damaged_job_gives_an_answer_or_an_error(document):
-    result = wouldrun.check(document)
-    assert result.jobs or result.errors
+    result = wouldrun.check(document, {"task_key": "sound"})
+    assert result.jobs > 1 or result.errors
     assert compact_json(findings_data(result))
     with suppress(wouldrun.Error):
         job = wouldrun.load(document, job="main" if "resources" in document else None)
@@ -126,4 +125,4 @@ def test_a_damaged_record_gives_an_answer_or_an_error(document):
     with suppress(wouldrun.Error):
         replay = wouldrun.replay(document)
         assert replay.matches == (not replay.mismatches)
-        assert as_scenario_file(open_record(document), replay.rules)["scenarios"]
+        assert scenario_file_of(open_record(document), replay)["scenarios"]

@@ -138,7 +138,7 @@ def most_at_once(spans):
 def test_no_more_iterations_overlap_than_the_concurrency_allows(scenario):
     run = simulate(*scenario)
     for each in scenario[0]["tasks"]:
-        spans = [(one.start_ms, one.end_ms) for one in run.tasks[each["task_key"]].iterations or ()]
+        spans = [(one.start_ms, one.end_ms) for one in run.tasks[each["task_key"]].iterations or () if one.attempts]
         assert most_at_once(spans) <= each.get("for_each_task", {}).get("concurrency", 0)
 
 

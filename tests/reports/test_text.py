@@ -121,3 +121,15 @@ def test_a_diff_reads_as_a_review(write):
     )
     assert "b max attempts: 1 -> 3" in flat(result.stdout)
     assert cli("diff", old, old).exit_code == 0
+
+
+def test_a_script_for_a_task_that_never_started_is_pointed_out():
+    assert "No effect the script for quarantine" in flat(cli("run", DEMO, "--fail", "quarantine").stdout)
+    assert "No effect" not in cli("run", DEMO, "--fail", "publish", "--disable", "cleanup").stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"), [("run if", "RUNIF-1"), ("leaf", "STATUS-2"), ("upstream failed", "RUNIF-2")]
+)
+def test_explain_looks_words_up(words, rule):
+    assert f"{rule} (" in cli("explain", words).stdout

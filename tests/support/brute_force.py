@@ -38,7 +38,10 @@ def choices(task):
     if "condition_task" in task or task["disabled"]:
         return ["success"]
     if loop := task.get("for_each_task"):
-        return ["success", "failure"] if oracle.length(loop) else ["success"]
+        body = loop | {"inputs": str([1] * oracle.length(loop))}
+        alone = {"tasks": [{"task_key": "l", "for_each_task": body, "timeout_seconds": task["timeout_seconds"]}]}
+        words = ["timeout", "failure", "success"] if task["timeout_seconds"] else ["failure", "success"]
+        return list({oracle.play(alone, {"l": word}, "documented").statuses["l"]: word for word in words}.values())
     return ["success", "failure", "timeout"] if task["timeout_seconds"] else ["success", "failure"]
 
 
@@ -62,7 +65,8 @@ def worst_case(task, rules):
     if "condition_task" in task:
         return 0
     if loop := task.get("for_each_task"):
-        return -(-oracle.length(loop) // loop["concurrency"]) * worst_case(loop["task"], rules)
+        total = -(-oracle.length(loop) // loop["concurrency"]) * worst_case(loop["task"], rules)
+        return min(total, task["timeout_seconds"] or total)
     timeout = task["timeout_seconds"]
     return oracle.retries(task, rules) * max(timeout, task["min_retry_interval_millis"] // 1000) + timeout
 

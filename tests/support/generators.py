@@ -26,6 +26,8 @@ _retries = st.fixed_dictionaries(
 def jobs(draw, most=7, *, bounded=False):
     """Tasks t0, t1, ... that depend only on earlier ones. If `bounded`, all have timeouts."""
     tasks, above = [], {}
+    mixed = ["plain", "plain", "plain", "serverless", "reader", "gate", "gate", "loop"]
+    kinds = draw(one_of(mixed, mixed, ["gate", "gate", "plain"]))
     timeouts = one_of(10, 20, 30, 70) if bounded else one_of(0, 0, 10, 30)
     for index in range(draw(st.integers(min(2, most), most))):
         key = f"t{index}"
@@ -40,14 +42,15 @@ def jobs(draw, most=7, *, bounded=False):
         value = f"{{{{tasks.{draw(st.sampled_from(suppliers))}.values.%s}}}}" if suppliers else None
         settings = {"run_if": draw(one_of("ALL_SUCCESS", *RUN_IFS)), "disabled": draw(one_of(*[False] * 9, True))}
         work = draw(_retries) | {"timeout_seconds": draw(timeouts)}
-        match draw(one_of("plain", "plain", "plain", "serverless", "reader", "gate", "gate", "loop")):
+        match draw(one_of(*kinds)):
             case "gate":
                 tasks.append(gate(key, *draw(_comparisons(value, sorted(above[key]))), *edges, **settings))
             case "loop":
                 inputs = draw(
                     one_of("[1, 2, 3]", "[1]", "[]", *([value % "items"] * 2 if value and not bounded else []))
                 )
-                tasks.append(loop(key, inputs, *edges, concurrency=draw(one_of(1, 2)), nested=work, **settings))
+                settings |= {"concurrency": draw(one_of(1, 2)), "timeout_seconds": draw(one_of(0, 0, 25))}
+                tasks.append(loop(key, inputs, *edges, nested=work, **settings))
             case "reader" if value:
                 tasks.append(task(key, *edges, **notebook(n=value % "n"), **settings, **work))
             case kind:

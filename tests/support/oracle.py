@@ -120,12 +120,15 @@ def _run(task, script, ended, start, rules):
     script = {"result": script} if isinstance(script, str) else script
     if "for_each_task" not in task:
         return _attempts(task, script, start, rules)
-    loop = task["for_each_task"]
+    loop, limit = task["for_each_task"], task["timeout_seconds"]
     slots, status = [start] * loop["concurrency"], "SUCCESS"
     for _ in range(length(loop)):
         slots.sort()
-        iteration = _attempts(loop["task"], script, slots[0], rules)
+        # With a timeout on the loop alone, a hang lasts until that ends it.
+        iteration = _attempts(loop["task"], script, slots[0], rules, hang=limit and limit + 1)
         slots[0], status = iteration.end, status if iteration.status == "SUCCESS" else "FAILED"
+    if limit and max(slots) > start + limit:
+        return Ended("TIMEDOUT", 1, start, start + limit)
     return Ended(status, 1, start, max(slots))
 
 
@@ -138,7 +141,7 @@ def retries(task, rules):
     return max(task.get("max_retries", 0), rules == "observed" and serverless)
 
 
-def _attempts(task, script, start, rules):
+def _attempts(task, script, start, rules, hang=0):
     results, durations = (
         each if isinstance(each, list) else [each]
         for each in (script.get("result", "success"), script.get("duration", 0))
@@ -148,6 +151,8 @@ def _attempts(task, script, start, rules):
         result, took = results[min(number, len(results) - 1)], durations[min(number, len(durations) - 1)]
         if timeout and (result == "timeout" or took > timeout):
             result, took = "timeout", timeout
+        elif hang and result == "timeout":
+            took = hang
         allowed = {
             "failure": retries(task, rules),
             "timeout": task.get("max_retries", 0) * task.get("retry_on_timeout", 0),

@@ -119,7 +119,7 @@ def test_what_cannot_be_replayed(document, message):
     ],
 )
 def test_a_saved_run_is_a_passing_scenario_file(write, recorded):
-    assert cli("replay", write("run.json", recorded), "--save", "r.scenarios.yml").exit_code == 0
+    assert cli("replay", write("run.json", recorded), "--save", "r.scenarios.yml").stderr == "Saved r.scenarios.yml\n"
     assert cli("test", "r.scenarios.yml").exit_code == 0
 
 
@@ -137,3 +137,15 @@ def test_a_saved_mismatch_is_a_failing_test_and_no_file_is_lost(write):
         before,
         ["r.scenarios.yml", "run.json"],
     )
+
+
+@pytest.mark.parametrize(("status", "matches"), [("CANCELED", True), ("SUCCESS", False)])
+def test_a_task_that_is_skipped_with_no_result_and_would_have_started(status, matches):
+    skipped = B | {"state": {"life_cycle_state": "SKIPPED"}}
+    assert wouldrun.replay(record(status, entry(A, "SUCCESS"), skipped)).matches == matches
+
+
+def test_what_a_script_cannot_reproduce_is_left_out_of_a_saved_run(write):
+    file = write("run.json", record("CANCELED", entry(A, "SUCCESS"), entry(B, "UPSTREAM_CANCELED")))
+    assert "b was UPSTREAM_CANCELED and the run was CANCELED" in cli("replay", file, "--save", "r.scenarios.yml").stderr
+    assert cli("test").exit_code == 0

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 import wouldrun
-from tests.support.jobs import calls, definition, loop, notebook, task
+from tests.support.jobs import calls, definition, gate, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.shell import answer, cli, flat
 
@@ -174,3 +174,10 @@ def test_the_schema_takes_the_library_and_refuses_a_typo():
     for path in PROJECT.glob("scenarios/*/*.yml"):
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid({"scenarios": [{"name": "s", "outcome": {}}]})
+
+
+def test_a_branch_can_be_expected():
+    job = definition(gate("g", "1", "EQUAL_TO", "2"))
+    scenarios = [{"name": str(branch), "expect": {"tasks": {"g": branch}}} for branch in (False, "true")]
+    suite = wouldrun.test({"definition": job, "scenarios": scenarios})
+    assert ([result.outcome for result in suite.results], bool(suite)) == (["passed", "failed"], False)

@@ -10,6 +10,7 @@ from wouldrun.evaluator.notes import definition_notes
 from wouldrun.model.job import Note, Task
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import listing
+from wouldrun.rules.conditions import NUMERIC, number_in
 from wouldrun.rules.run_if import Edge, Verdict
 from wouldrun.rules.suppliers import control_suppliers
 
@@ -89,5 +90,9 @@ def _assumptions(model: Model, search: Search) -> Iterator[Note]:
         for corner, literals in cases.items():
             if FALSE not in literals and search.possible(*literals):
                 corners.setdefault(corner, []).append(task.key)
+    words = {each.subject for each in model.open.values() if number_in(each.constant) is None}
+    if mixed := [key for key, each in model.open.items() if each.op in NUMERIC and each.subject in words]:
+        text = "its operand is compared with a word elsewhere. Given that word it counts as false here, but may fail."
+        corners["COND-3", text] = mixed
     for (rule, text), keys in corners.items():
         yield Note(rule, f"{listing(keys)}: {text}")

@@ -1,17 +1,19 @@
-"""Edits that leave every status alone, but change attempts, time or a default."""
+"""Edits that leave every status alone, but change attempts, time, alerts or a default."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.selection import whole_run
 from wouldrun.model.durations import seconds
+from wouldrun.model.job import Alerts, Note
 from wouldrun.model.status import RuleSet
+from wouldrun.model.words import listing
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import Resolved
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.worst_case import WorstCases, least, longest_path
+from wouldrun.rules.worst_case import WorstCases, run_bound
 
 Measure = float | str | None
 
@@ -35,12 +37,26 @@ def _measures(plan: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> dic
     cases = WorstCases(job.children, plan.child_graphs, rules)
     bounds = cases.of_tasks(job, graph, job_parameters(job, pinned), whole_run(graph, rules, {}).disabled)
     measures: dict[tuple[str | None, str], Measure] = {
-        (None, "worst_case_seconds"): seconds(least(longest_path(graph, bounds), job.timeout_ms or None))
+        (None, "worst_case_seconds"): seconds(run_bound(job, graph, bounds))
     }
     measures |= {(None, f"parameters.{name}"): default for name, default in job.parameters.items()}
+    measures[None, "on_failure"] = _told(job.alerts)
     for task in job.tasks:
+        measures[task.key, "on_failure"] = _told(task.alerts)
         policy = policy_of(task.body, rules)
         measures[task.key, "max_attempts"] = None if policy.after_failure is None else policy.after_failure + 1
         measures[task.key, "retry_on_timeout"] = "true" if task.body.retry_on_timeout else "false"
         measures[task.key, "worst_case_seconds"] = seconds(bounds[task.key])
     return measures
+
+
+def _told(alerts: Alerts) -> str:
+    return ", ".join(sorted(alerts.recipients.get("on_failure", ()))) or "nobody"
+
+
+def child_notes(old: Plan, new: Plan) -> Iterator[Note]:
+    """A Run Job task is one task to `diff`, so an edit inside its job would go unseen."""
+    before, after = old.job.children, new.job.children
+    if keys := [key for key, child in after.items() if key in before and child.settings != before[key].settings]:
+        text = "this job starts it, and it was edited too. Compare it with --job."
+        yield Note("ANALYSIS-3", f"{listing(keys)}: {text}")

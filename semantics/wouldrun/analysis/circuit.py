@@ -76,5 +76,5 @@ class Circuit:
             values[node] = value
 
 
-def value_of(literal: int, values: MutableMapping[int, int], ones: int) -> int:
+def mask_of(literal: int, values: MutableMapping[int, int], ones: int) -> int:
     return values[literal] if literal > 0 else ones ^ values[-literal]

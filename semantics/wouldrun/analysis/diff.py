@@ -6,9 +6,10 @@ from typing import Any
 from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats, first_dispute
-from wouldrun.analysis.changes import Change, changes_between
+from wouldrun.analysis.changes import Change, changes_between, child_notes
 from wouldrun.analysis.circuit import FALSE
 from wouldrun.analysis.model import Model
+from wouldrun.analysis.scripts import MOST_ATTEMPTS_LISTED
 from wouldrun.analysis.search import Search
 from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space, ending
@@ -21,8 +22,6 @@ from wouldrun.model.scenario import Script
 from wouldrun.model.status import Outcome, RuleSet, RunStatus
 from wouldrun.rules.references import sole_reference
 from wouldrun.rules.retries import policy_of
-
-_MOST_ATTEMPTS_LISTED = 1000
 
 
 class Difference(Struct, frozen=True):
@@ -59,7 +58,7 @@ def diff(
         twins = (plan.graph.tasks.get(task.key, task) for plan in (old, new))
         retries = [policy_of(twin.body, rules).after_failure for twin in twins]
         # Against unlimited retries a witness lists each failed attempt, which it cannot do for millions.
-        too_many = None in retries and max(count or 0 for count in retries) > _MOST_ATTEMPTS_LISTED
+        too_many = None in retries and max(count or 0 for count in retries) > MOST_ATTEMPTS_LISTED
         return possible[:1] if too_many else possible
 
     space = Space([old, new], parameters, offer)
@@ -91,7 +90,7 @@ def diff(
         changes=changes_between(old, new, rules, space.pinned),
         truncated=truncated,
         complete=complete and not search.cut_short,
-        notes=_notes(models, search, bool(found)),
+        notes=[*_notes(models, search, bool(found)), *child_notes(old, new)],
     )
 
 

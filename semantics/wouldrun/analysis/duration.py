@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wouldrun.analysis.caveats import caveats
 from wouldrun.analysis.circuit import TRUE
 from wouldrun.analysis.longest import PathSearch
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.schedule import expected_schedule, schedule
+from wouldrun.analysis.scripts import scripts_as_data
 from wouldrun.analysis.search import Search
 from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space, fixed_inputs
 from wouldrun.analysis.stretching import stretched
-from wouldrun.analysis.witness import Replayer, Witness, scripts_as_data
+from wouldrun.analysis.witness import Replayer, Witness
 from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.play import play
 from wouldrun.model.durations import format_duration, seconds
@@ -21,10 +23,9 @@ from wouldrun.model.job import Note, Task
 from wouldrun.model.scenario import Scenario, Script, overlay_all
 from wouldrun.model.status import Outcome, RuleSet, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.loops import slots
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.retries import auto_optimized, policy_of
-from wouldrun.rules.worst_case import WorstCases, iteration_count, least, waves
+from wouldrun.rules.worst_case import WorstCases, iteration_count, least, loop_bound
 
 
 class TaskDuration(Struct, frozen=True, kw_only=True):
@@ -95,16 +96,10 @@ class Bounds:
         if task.condition or task.key in self.idle:
             return 0
         policy = policy_of(task.body, self.model.rules)
-        each = None
-        if policy.timeout_ms and policy.after_timeout is not None:
-            each = policy.after_timeout * policy.period(policy.timeout_ms) + policy.timeout_ms
+        each = replace(policy, after_failure=policy.after_timeout).longest(policy.timeout_ms or None)
         if not task.for_each:
             return each
-        count = iteration_count(self.model.plan.job, task, self.parameters)
-        total = (
-            0 if count == 0 else None if count is None or each is None else waves(count, slots(task.for_each)) * each
-        )
-        return least(total, task.timeout_ms or None)
+        return loop_bound(task, iteration_count(self.model.plan.job, task, self.parameters), each)
 
     def stretch(self, task: Task, last: Outcome) -> Script:
         job, graph = self.model.plan.job, self.model.plan.graph

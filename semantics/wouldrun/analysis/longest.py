@@ -38,7 +38,7 @@ class Longest(Struct, frozen=True):
     finished: bool
 
 
-_Call = tuple[str, frozenset[int], int, int]
+_Call = tuple[str, frozenset[int], int, int]  # the arguments of `_best`
 
 
 class PathSearch:
@@ -92,9 +92,12 @@ class PathSearch:
         parents = sorted(self._parents[key], key=self._latest.__getitem__, reverse=True)
         ready = self._latest[parents[0]] if parents else 0
         works, weight = self._model.tasks[key].works, self._weights[key]
+        # A path either counts the task's time, and needs it to work, or passes through it for nothing.
         options = [(weight, works)] if weight and works != FALSE else []
+        if not options or works != TRUE:
+            options.append((0, TRUE))
         bound, reason, path = 0, set[int](), None
-        for taken, literal in options if options and works == TRUE else [*options, (0, TRUE)]:
+        for taken, literal in options:
             if taken + ready <= to_beat:
                 bound = max(bound, taken + ready)
                 continue

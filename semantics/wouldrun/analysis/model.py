@@ -31,6 +31,7 @@ from wouldrun.rules.suppliers import control_suppliers, value_references
 
 _MOST_COMBINATIONS = 50_000
 _EDGES = tuple(Edge)
+Endings = list[tuple[TaskStatus, int]]
 Key = TypeVar("Key")
 
 
@@ -41,9 +42,9 @@ class Traced(Struct, frozen=True):
     verdicts: dict[Verdict, int]
     turned_off: int
     edges: dict[Edge, int]  # which classes occur, as its run_if sees them
+    outlives: int  # DIS-3: it takes its disabled dependencies for successes
     works: int  # it starts, and has all the values that it needs
     true: int  # an If/else that came out true
-    end: int  # the size of the circuit once this task was traced
 
     @property
     def starts(self) -> int:
@@ -116,7 +117,7 @@ class Model:
         circuit = self.circuit
         turned_off = TRUE if task.disabled else self.space.chosen(task.key, Outcome.DISABLED)
         edges = self.occurring(task.depends_on)
-        disabled = turned_off
+        disabled, survives = turned_off, FALSE
         if edges[Edge.DISABLED] != FALSE:
             suppliers = control_suppliers(self.plan.graph, task)
             supplier_off = circuit.any(self.tasks[key].has(TaskStatus.DISABLED) for key in suppliers)
@@ -137,8 +138,10 @@ class Model:
         for verdict, literal in verdicts.items():
             if verdict is not Verdict.STARTS:
                 terms.setdefault(SKIPPED_AS[verdict], []).append(literal)
-        true = self._condition(task, works, terms) if task.condition else self._work(task, works, terms)
-        return Traced(self._joined(terms), verdicts, turned_off, edges, works, true, len(circuit.gates))
+        true, endings = self._condition(task, works) if task.condition else (FALSE, self._work(task, works))
+        for status, literal in endings:
+            terms.setdefault(status, []).append(literal)
+        return Traced(self._joined(terms), verdicts, turned_off, edges, survives, works, true)
 
     def decide(self, rules: RuleSet, task: Task, edges: Mapping[Edge, int]) -> dict[Verdict, int]:
         if not task.depends_on:
@@ -170,20 +173,20 @@ class Model:
             return TRUE
         return self.circuit.any([-self.tasks[key].has(TaskStatus.SUCCESS) for key in self.suppliers(task)])
 
-    def _work(self, task: Task, works: int, terms: dict[TaskStatus, list[int]]) -> int:
+    def _work(self, task: Task, works: int) -> Endings:
+        endings = []
         for outcome in self.space.outcomes[task.key]:
             if outcome is not Outcome.DISABLED:
                 # An outcome that would be retried for ever stands for failing as long as it may, then succeeding.
                 status = ending(self.plan.job, task, outcome, self.space.pinned) or TaskStatus.SUCCESS
-                terms.setdefault(status, []).append(self.circuit.all((works, self.space.chosen(task.key, outcome))))
-        return FALSE
+                endings.append((status, self.circuit.all((works, self.space.chosen(task.key, outcome)))))
+        return endings
 
-    def _condition(self, task: Task, works: int, terms: dict[TaskStatus, list[int]]) -> int:
-        circuit = self.circuit
+    def _condition(self, task: Task, works: int) -> tuple[int, Endings]:
+        """When it comes out true, and how it ends."""
         holds, fails = self.comparison(task)
-        terms[TaskStatus.FAILED].append(circuit.all((works, fails)))
-        terms[TaskStatus.SUCCESS] = [circuit.all((works, -fails))]
-        return circuit.all((works, holds))
+        true, failed, succeeded = (self.circuit.all((works, literal)) for literal in (holds, fails, -fails))
+        return true, [(TaskStatus.FAILED, failed), (TaskStatus.SUCCESS, succeeded)]
 
     def comparison(self, task: Task) -> tuple[int, int]:
         """When the condition is true, and when it fails: by choice, or by the statuses that it reads."""

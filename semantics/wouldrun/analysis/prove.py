@@ -21,7 +21,7 @@ from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet
 
 
-class Verdict(StrEnum):
+class Conclusion(StrEnum):
     PROVED = "proved"
     REFUTED = "refuted"
     VACUOUS = "vacuous"
@@ -34,11 +34,15 @@ class Proof(Struct, frozen=True, kw_only=True):
     job: str
     rules: RuleSet
     claim: str
-    verdict: Verdict
+    verdict: Conclusion
     counterexample: Witness | None
     instead: str | None  # what the counterexample gives in place of `then`
     complete: bool
     notes: list[Note]
+
+    def __bool__(self) -> bool:
+        """So that a bare `assert` cannot pass by mistake."""
+        return self.verdict is Conclusion.PROVED
 
 
 def prove(
@@ -55,8 +59,8 @@ def prove(
     try:
         verdict = _verdict(model, search, when, then)
     except OutOfTime:
-        verdict = Verdict.UNDECIDED
-    if verdict is Verdict.REFUTED:
+        verdict = Conclusion.UNDECIDED
+    if verdict is Conclusion.REFUTED:
         inputs = search.smallest_known(_literal(model, when), -_literal(model, then))
         witness = Replayer(model).witness(inputs, lambda run: not _breaches(when, run) and bool(_breaches(then, run)))
         instead = " and ".join(_breaches(then, Variation(witness.status, witness.task_statuses, {})))
@@ -72,16 +76,16 @@ def prove(
         verdict=verdict,
         counterexample=witness,
         instead=instead,
-        complete=verdict is not Verdict.UNDECIDED and not search.cut_short,
+        complete=verdict is not Conclusion.UNDECIDED and not search.cut_short,
         notes=caveats(model, search, other_answer),
     )
 
 
-def _verdict(model: Model, search: Search, when: Claim, then: Claim) -> Verdict:
+def _verdict(model: Model, search: Search, when: Claim, then: Claim) -> Conclusion:
     premise = _literal(model, when)
     if search.possible(premise, -_literal(model, then)):
-        return Verdict.REFUTED
-    return Verdict.PROVED if search.possible(premise) else Verdict.VACUOUS
+        return Conclusion.REFUTED
+    return Conclusion.PROVED if search.possible(premise) else Conclusion.VACUOUS
 
 
 def _literal(model: Model, claim: Claim) -> int:

@@ -45,9 +45,11 @@ def risks(
     except OutOfTime:
         complete = False
     sets = _in_order(plan, list(found))
-    witnesses = []
+    witnesses: list[Witness] = []
     replayer = Replayer(model)
     for keys in map(frozenset, sets[:MOST_WITNESSES]):
+        if witnesses and should_stop():
+            break
         inputs = found[keys]
         if len(keys) > 1:
             failures = (literal if key in keys else -literal for key, literal in search.failing.items())

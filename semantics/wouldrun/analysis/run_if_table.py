@@ -5,7 +5,7 @@ from itertools import combinations
 from msgspec import Struct
 
 from wouldrun.model.status import RuleSet, RunIf
-from wouldrun.rules.run_if import SKIPPED_AS, Edge, verdict_for
+from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Edge, verdict_for
 
 UPSTREAM = {
     Edge.SUCCESS: "succeeded",
@@ -15,7 +15,6 @@ UPSTREAM = {
     Edge.UNMATCHED: "untaken",
     Edge.DISABLED: "disabled",
 }
-RUNS = "RUNS"
 
 
 class RunIfRow(Struct, frozen=True):

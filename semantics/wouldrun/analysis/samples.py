@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from random import Random
 
-from wouldrun.analysis.circuit import value_of
+from wouldrun.analysis.circuit import mask_of
 from wouldrun.analysis.space import Inputs, Space
 
 _MOST_BITS = 1 << 23  # tasks times scenarios, which bounds the memory
@@ -20,7 +20,7 @@ def bits(mask: int) -> Iterator[int]:
 class Samples:
     """Scenarios with no failure come first, then those with one, then random ones."""
 
-    def __init__(self, space: Space, seed: int = 0) -> None:
+    def __init__(self, space: Space) -> None:
         self._circuit = space.circuit
         self._values: dict[int, int] = {}
         self._known: set[int] = set()
@@ -39,7 +39,7 @@ class Samples:
         self.one_failure = (1 << len(self._scenarios)) - 1 ^ self.no_failure
         self.has_every_branch = len(space.groups) <= 1 and len(flips) <= room
         self.has_every_single_failure = len(flips) <= 1 and len(failures) <= room and not space.reads_states
-        self._ones = self._add_random(space, Random(seed), [node for _, node in failures])
+        self._ones = self._add_random(space, Random(0), [node for _, node in failures])
         self._inputs = dict(self._values)
 
     def _add(self, shared: Inputs, scenarios: list[Inputs]) -> None:
@@ -76,7 +76,7 @@ class Samples:
             nodes = self._circuit.cone([literal], self._known)
             self._circuit.evaluate(nodes, self._values, self._ones)
             self._known.update(nodes)
-        return value_of(literal, self._values, self._ones)
+        return mask_of(literal, self._values, self._ones)
 
     def scenario(self, bit: int) -> Inputs:
         if bit < len(self._scenarios):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_
 
-from wouldrun.analysis.circuit import FALSE, TRUE, value_of
+from wouldrun.analysis.circuit import FALSE, TRUE, mask_of
 from wouldrun.analysis.samples import Samples, bits
 from wouldrun.analysis.solver import OutOfTime, ShouldStop, Solver, never
 from wouldrun.analysis.space import Inputs, Space
@@ -92,7 +92,7 @@ class Search:
         ones = (1 << len(flips)) - 1
         values = dict.fromkeys(failures, ones) | {node: 1 << bit for bit, nodes in enumerate(flips) for node in nodes}
         self.space.circuit.evaluate(cone, values, ones)
-        enough = reduce(and_, (value_of(literal, values, ones) for literal in literals), ones)
+        enough = reduce(and_, (mask_of(literal, values, ones) for literal in literals), ones)
         return failures.union(*([flips[next(bits(enough))]] if enough else flips))
 
     def smallest_known(self, *literals: int) -> Inputs:
@@ -112,7 +112,11 @@ class Search:
         return self.space.circuit.any(self.failing.values())
 
     def _fewest_failures(self, literals: Sequence[int]) -> list[int]:
-        """Assumptions that only the smallest scenarios meet. Each conflict among the wishes costs one failure."""
+        """Assumptions that only the smallest scenarios meet, by core-guided MaxSAT.
+
+        A wish is a literal for "fewer than `count` of `counted` hold", and at first each task wishes not to
+        fail. Wishes that conflict cost one failure: each is eased, and a new one allows only one of them to break.
+        """
         wishes: dict[int, tuple[list[int], int]] = {-literal: ([literal], 1) for literal in self.failing.values()}
 
         def wish_for_fewer_than(count: int, counted: list[int]) -> None:

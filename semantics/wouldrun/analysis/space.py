@@ -12,15 +12,16 @@ from wouldrun.analysis.comparisons import (
     unscripted_branch,
     watched_tasks,
 )
-from wouldrun.evaluator.attempts import STATUS_OF
+from wouldrun.evaluator.attempts import STATUS_OF, play_attempts, scripted_steps
 from wouldrun.evaluator.binding import require_parameters
 from wouldrun.evaluator.plan import Plan
 from wouldrun.model.job import Job, Task
 from wouldrun.model.status import Outcome, RuleSet, TaskStatus
-from wouldrun.rules.loops import loop_items
-from wouldrun.rules.parameters import fixed_lookup, given
+from wouldrun.rules.loops import loop_items, slots
+from wouldrun.rules.parameters import fixed_lookup, given, job_parameters
 from wouldrun.rules.references import Resolved, resolve
 from wouldrun.rules.retries import policy_of
+from wouldrun.rules.worst_case import iteration_count, waves
 
 # A scenario is the set of circuit inputs that are true. The empty set fails no task.
 Inputs = frozenset[int]
@@ -50,16 +51,23 @@ def ending(job: Job, task: Task, outcome: Outcome, pinned: Mapping[str, Resolved
     """The status of a task whose every attempt has this outcome. None if it would be retried for ever."""
     if outcome is Outcome.SUCCESS or task.condition or fixed_inputs(job, task, pinned) == []:
         return TaskStatus.SUCCESS
-    if policy_of(task.body, RuleSet.DOCUMENTED).allowance(STATUS_OF[outcome]) is None:
-        return None
-    return TaskStatus.FAILED if task.for_each else STATUS_OF[outcome]
+    policy = policy_of(task.body, RuleSet.DOCUMENTED)
+    if not task.for_each or not task.timeout_ms:
+        status = TaskStatus.FAILED if task.for_each else STATUS_OF[outcome]
+        return None if policy.allowance(STATUS_OF[outcome]) is None else status
+    # Which comes first, the last iteration's end or the loop's own timeout, is a matter of time.
+    steps = scripted_steps([outcome], [0], policy.timeout_ms, can_hang=True)
+    each = play_attempts(policy, steps, 0, None).end_ms
+    count = iteration_count(job, task, job_parameters(job, pinned)) or 1
+    in_time = each is not None and waves(count, slots(task.for_each)) * each <= task.timeout_ms
+    return TaskStatus.FAILED if in_time else TaskStatus.TIMEDOUT
 
 
 def possible_outcomes(job: Job, task: Task, pinned: Mapping[str, Resolved]) -> list[Outcome]:
     """One outcome for each status that the task can end with by choice."""
     by_status: dict[TaskStatus | None, Outcome] = {}
     tried = (Outcome.SUCCESS, Outcome.FAILURE, Outcome.TIMEOUT)
-    for outcome in tried if task.body.timeout_ms else tried[:2]:
+    for outcome in tried if task.timeout_ms or task.body.timeout_ms else tried[:2]:
         by_status.setdefault(ending(job, task, outcome, pinned), outcome)
     return [outcome for status, outcome in by_status.items() if status]
 

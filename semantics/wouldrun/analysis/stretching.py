@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from wouldrun.analysis.scripts import MOST_ATTEMPTS_LISTED
 from wouldrun.model import limits
 from wouldrun.model.job import Task
 from wouldrun.model.scenario import Script
@@ -9,8 +10,6 @@ from wouldrun.model.status import Outcome
 from wouldrun.rules.loops import slots
 from wouldrun.rules.retries import Policy
 from wouldrun.rules.worst_case import waves
-
-_MOST_ATTEMPTS_LISTED = 1000
 
 
 def stretched(
@@ -37,7 +36,7 @@ def _attempts(policy: Policy, attempt_ms: int | None, total_ms: int, last: Outco
         attempt_ms, retries = total_ms, 0
     else:
         retries = waves(total_ms - attempt_ms, policy.period(attempt_ms))
-    if retries > _MOST_ATTEMPTS_LISTED or (last is Outcome.FAILURE and retries == policy.after_failure):
+    if retries > MOST_ATTEMPTS_LISTED or (last is Outcome.FAILURE and retries == policy.after_failure):
         return Script(results=(Outcome.FAILURE,), durations=(attempt_ms,))
     final = max(total_ms - retries * policy.period(attempt_ms), 0)
     durations = (attempt_ms,) if final == attempt_ms else (*[attempt_ms] * retries, final)

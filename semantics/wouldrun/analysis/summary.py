@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from wouldrun.analysis.circuit import value_of
+from wouldrun.analysis.circuit import mask_of
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.search import Search
 from wouldrun.analysis.solver import OutOfTime
@@ -45,7 +45,7 @@ def _cover(model: Model, search: Search, goal: int, literals: Cube, cubes: list[
     while (inputs := uncovered.find(goal)) is not None:
         values = dict.fromkeys(inputs, 1)
         circuit.evaluate(nodes, values, 1)
-        scenario = {choice: literal for choice, literal in literals.items() if value_of(literal, values, 1)}
+        scenario = {choice: literal for choice, literal in literals.items() if mask_of(literal, values, 1)}
         cubes.append(_shortened(search, goal, scenario))
         uncovered.forbid(list(cubes[-1].values()))
         if limit and len(cubes) > limit:

@@ -6,21 +6,21 @@ from typing import Any
 
 from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.comparisons import unscripted_branch
-from wouldrun.analysis.model import Model
+from wouldrun.analysis.model import Model, Traced
+from wouldrun.analysis.scripts import script_flags, setting_flags
 from wouldrun.analysis.space import Space, ending, fixed_inputs
-from wouldrun.analysis.witness import script_flags
 from wouldrun.evaluator.attempts import describe_attempts, play_attempts, scripted_steps
 from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.play import play
-from wouldrun.model.job import Task
+from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Dependency, Task
 from wouldrun.model.scenario import Scenario, Script
 from wouldrun.model.status import FAILURES, Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.conditions import branch_name
-from wouldrun.rules.loops import declared_count
 from wouldrun.rules.parameters import given, job_parameters
 from wouldrun.rules.reasons import ENDED, MISSING_VALUE, NO_DEPENDENCIES, PLURALS, TURNED_OFF, reason_for
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.run_if import Verdict
+from wouldrun.rules.run_if import Edge, Verdict
 from wouldrun.rules.run_status import RUN_REASONS
 from wouldrun.rules.selection import needs_repair
 from wouldrun.rules.suppliers import value_references
@@ -60,16 +60,13 @@ class Switchboard:
         self._models = [_Switched(self._space, plan, each, self._switches) for each in (rules, rules.other)]
         scenario = Scenario(parameters=parameters, job_timeout=False)
         self._plain = [play(plan, scenario, model.rules)[0].run for model in self._models]
-        self._parameters = [word for name, value in parameters.items() for word in ("--param", f"{name}={value}")]
+        self._parameters = parameters
 
     def _offer(self, task: Task, _: list[Outcome]) -> list[Outcome]:
         if task.disabled:
             return [Outcome.SUCCESS]
-        tried = [Outcome.FAILURE, Outcome.TIMEOUT]
-        if task.for_each and task.timeout_ms:
-            tried.pop()  # which of its two timeouts comes first is a matter of time, and the circuit has none
-        if task.for_each and fixed_inputs(self._plan.job, task, self._pinned) is None and declared_count(task) == 0:
-            tried = []
+        unknown = task.for_each and fixed_inputs(self._plan.job, task, self._pinned) is None
+        tried = [] if unknown and task.facts.iteration_count == 0 else [Outcome.FAILURE, Outcome.TIMEOUT]
         ends = (each for each in tried if ending(self._plan.job, task, each, self._pinned) in FAILURES)
         return [Outcome.SUCCESS, *ends, Outcome.DISABLED]
 
@@ -115,7 +112,7 @@ class Switchboard:
     def _script(self, task: Task, outcome: Outcome) -> Script:
         """A child run, or a long duration in `facts`, can end a task otherwise than as chosen."""
         body, child = task.body, self._plan.job.children.get(task.body.child or "")
-        expected = max(each.facts.duration_ms or 0 for each in (task, body))
+        expected = task.facts.duration_ms or 0
         plain = all(run.tasks[task.key].status is TaskStatus.SUCCESS for run in self._plain)
         slow = expected and (0 < body.timeout_ms < expected or (task.for_each and task.timeout_ms))
         firm = slow or (child and not (plain and child.queue_enabled))
@@ -133,9 +130,7 @@ class Switchboard:
         }
         return {
             "rules": model.rules,
-            "command": job.command(
-                [*([] if model.rules is job.rules else ["--rules", model.rules]), *self._parameters]
-            ),
+            "command": job.command(setting_flags(job, model.rules, self._parameters)),
             "run": [
                 {"status": status, "when": when, "text": RUN_REASONS[status][1], "deciding": deciding.get(status, [])}
                 for status, when in model.run.items()
@@ -155,8 +150,7 @@ class Switchboard:
             if task.condition
             else {},
             "edges": [
-                {"from": index[edge.task_key], "classes": model.classes(edge.task_key, edge.outcome)}
-                for edge in task.depends_on
+                {"from": index[edge.task_key], "classes": _as_seen(model, traced, edge)} for edge in task.depends_on
             ],
             "reasons": [reason for reason in self._reasons(model, task) if reason["when"] != FALSE],
         }
@@ -174,6 +168,8 @@ class Switchboard:
                 yield {"when": lacking, "text": MISSING_VALUE.format(reference), "about": graph.index[supplier]}
         for outcome in (Outcome.FAILURE, Outcome.TIMEOUT):
             when = circuit.all((traced.works, self._space.chosen(task.key, outcome)))
+            if task.for_each and ending(self._plan.job, task, outcome, self._pinned) is TaskStatus.TIMEDOUT:
+                yield {"when": when, "text": f"timed out after {format_duration(task.timeout_ms)}"}
             yield {"when": when, "text": _failure(task, outcome, model.rules)}
         unusable = "its comparison cannot be made" if task.condition else "its inputs are not a valid array"
         yield {"when": traced.has(TaskStatus.FAILED), "text": unusable}
@@ -192,3 +188,10 @@ def _failure(task: Task, outcome: Outcome, rules: RuleSet) -> str:
     text = f"{'each iteration ' if task.for_each else ''}{describe_attempts(policy, attempts)[1]}"
     hangs = outcome is Outcome.TIMEOUT and not policy.timeout_ms
     return f"{text}, though with no timeout_seconds a real attempt would hang instead" if hangs else text
+
+
+def _as_seen(model: Model, traced: Traced, edge: Dependency) -> dict[Edge, int]:
+    """The first class that holds is the edge's, as the task's run_if sees it."""
+    classes = dict(model.classes(edge.task_key, edge.outcome))
+    excused = model.circuit.all((classes.get(Edge.DISABLED, FALSE), traced.outlives))
+    return {Edge.SUCCESS: model.circuit.any((classes.pop(Edge.SUCCESS, FALSE), excused))} | classes

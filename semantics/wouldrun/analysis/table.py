@@ -8,7 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.circuit import value_of
+from wouldrun.analysis.circuit import TRUE, mask_of
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.search import Search
 from wouldrun.analysis.solver import OutOfTime, ShouldStop
@@ -147,9 +147,13 @@ class Rows:
         """Depth first in dependency order. A task splits the row only if its choice changes how it ends."""
         model, graph = self._model, self._model.plan.graph
         order = [task.key for task in graph.order]
-        values = {node: 0 for node, gate in enumerate(model.circuit.gates) if gate is None} | {1: 1}
-        starts = [2, *(model.tasks[key].end for key in order)]
-        spans = {key: range(starts[rank], starts[rank + 1]) for rank, key in enumerate(order)}
+        values = {node: 0 for node, gate in enumerate(model.circuit.gates) if gate is None} | {TRUE: 1}
+        # Each task evaluates the gates that it is the first to need, since gates are shared however they arose.
+        spans, known = {}, {TRUE}
+        for key in order:
+            traced = model.tasks[key]
+            spans[key] = model.circuit.cone([*traced.statuses.values(), traced.true, traced.works], known)
+            known.update(spans[key])
         choices, statuses = (dict.fromkeys(self.columns, ANY), dict.fromkeys(self.task_keys, TaskStatus.SUCCESS))
         leaves: dict[tuple[bool, ...], dict[str, bool]] = {}
 
@@ -157,13 +161,14 @@ class Rows:
             values.update(setting)
             model.circuit.evaluate(spans[key], values, 1)
             traced = model.tasks[key]
-            status = next(status for status, literal in traced.statuses.items() if value_of(literal, values, 1))
-            return status, value_of(traced.true, values, 1)
+            status = next(status for status, literal in traced.statuses.items() if mask_of(literal, values, 1))
+            return status, mask_of(traced.true, values, 1)
 
         def branches(key: str) -> Iterator[bool]:
             options = self._compact_options(key, choices)
             endings = {settle(key, setting) for _, setting in options}
-            indifferent = len(endings) == 1 and (len(options) > 1 or not value_of(model.tasks[key].works, values, 1))
+            idle = not mask_of(model.tasks[key].works, values, 1) and options[0][0] != Outcome.DISABLED
+            indifferent = len(endings) == 1 and (len(options) > 1 or idle)
             for word, setting in [(ANY, options[0][1])] if indifferent else options:
                 statuses[key] = settle(key, setting)[0]
                 if key in choices:
@@ -207,5 +212,5 @@ class Rows:
 def _decoded(literals: Mapping[Name, int], values: dict[int, int], rows: int) -> list[Name]:
     """For each row, the name whose literal holds."""
     ones, names = int.from_bytes(b"\1" * rows), list(literals)
-    codes = sum(index * value_of(literal, values, ones) for index, literal in enumerate(literals.values()))
+    codes = sum(index * mask_of(literal, values, ones) for index, literal in enumerate(literals.values()))
     return list(map(names.__getitem__, codes.to_bytes(rows)))

@@ -1,6 +1,6 @@
 """Scenarios that show a point. Each is played through the evaluator before anyone sees it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -10,15 +10,13 @@ from msgspec.structs import replace
 from wouldrun.analysis.circuit import FALSE
 from wouldrun.analysis.comparisons import unscripted_branch
 from wouldrun.analysis.model import Model
+from wouldrun.analysis.scripts import script_flags, scripts_as_data, setting_flags
 from wouldrun.analysis.space import Inputs, ending, fixed_inputs
 from wouldrun.evaluator.binding import parameter_names
 from wouldrun.evaluator.variation import Variation, Variations
-from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
-from wouldrun.model.scenario import FLAGS, UNSCRIPTED, Script
+from wouldrun.model.scenario import UNSCRIPTED, Script
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunStatus, TaskStatus
-from wouldrun.model.words import listing
-from wouldrun.rules.conditions import branch_name
 
 _MISSING_VALUE = ("COND-4", "DIS-3")
 # With more open conditions than this, a command names only those that `run` would take the other way.
@@ -75,8 +73,7 @@ class Replayer:
             pins = {
                 task.key: pinned
                 for task in self._wayward
-                if task.key not in (extra or ())
-                and (pinned := self._pinned(task, outcomes.get(task.key, Outcome.SUCCESS), played, changes))
+                if (pinned := self._pinned(task, outcomes.get(task.key, Outcome.SUCCESS), played, changes))
             }
             if not pins:
                 break
@@ -95,11 +92,11 @@ class Replayer:
         pinned = script
         if task.for_each and not run.iterations and self.model.tasks[task.key].works != FALSE:
             # The default of a job parameter gave it no iterations, and other values would.
-            needs_one = run.status is not wanted or self.model.suppliers(task)
+            needs_one = script.results or self.model.suppliers(task)
             if needs_one and fixed_inputs(self._job, task, self.model.space.pinned) is None:
                 pinned = replace(script, iteration_count=1)
-        elif run.status is not wanted:
-            slow = task.facts.duration_ms or task.body.facts.duration_ms
+        elif run.status is not wanted and len(script.results) < 2:  # a list of attempts is as firm as can be
+            slow = task.facts.duration_ms
             pinned = replace(script, results=(outcome,), durations=(0,) if slow else ())
         return None if pinned == script else pinned
 
@@ -129,61 +126,9 @@ class Replayer:
         return {key: unscripted_branch(plan, plan.graph.tasks[key], pinned) for key in self.model.open}
 
     def command(self, scripts: Mapping[str, Script], *, job_timeout: bool) -> str | None:
-        words = [] if self.model.rules is self._job.rules else ["--rules", self.model.rules.value]
-        for name, value in self._parameters.items():
-            words += ["--param", f"{name}={value}"]
+        words = setting_flags(self._job, self.model.rules, self._parameters)
         brief = len(self.model.open) > _MOST_BRANCHES_NAMED
         for key, script in scripts.items():
             if not (brief and script.branch is not None and script.branch is self._unscripted[key]):
                 words += script_flags(key, script)
         return self._job.command(words if job_timeout else [*words, "--no-job-timeout"])
-
-
-def script_flags(path: str, script: Script) -> Iterator[str]:
-    if script.branch is not None:
-        yield from ("--branch", f"{path}={branch_name(script.branch)}")
-    if len(script.results) == 1 and script.results[0] in FLAGS:
-        yield from (f"--{FLAGS[script.results[0]]}", path)
-    elif script.results:
-        yield from ("--script", f"{path}={','.join(script.results)}")
-    if script.durations:
-        yield from ("--duration", f"{path}={','.join(map(format_duration, script.durations))}")
-    if script.iteration_count is not None:
-        yield from ("--iteration-count", f"{path}={script.iteration_count}")
-    for index, iteration in script.iterations.items():
-        yield from script_flags(f"{path}[{index}]", iteration)
-
-
-def scripts_as_data(scripts: Mapping[str, Script]) -> dict[str, Any]:
-    """The scripts in the shape of a scenario file's `outcomes`."""
-    return {key: _as_data(script) for key, script in scripts.items()}
-
-
-def _as_data(script: Script) -> Any:
-    if script.branch is not None:
-        return branch_name(script.branch)
-    fields = {
-        "result": _one_or_list([outcome.value for outcome in script.results]),
-        "duration": _one_or_list([format_duration(millis) for millis in script.durations]),
-        "iteration_count": script.iteration_count,
-        "iterations": {str(index): _as_data(each) for index, each in script.iterations.items()} or None,
-    }
-    given = {name: value for name, value in fields.items() if value is not None}
-    return given["result"] if given.keys() == {"result"} else given
-
-
-def _one_or_list(words: list[str]) -> str | list[str] | None:
-    return words if words[1:] else next(iter(words), None)
-
-
-def in_words(outcomes: Mapping[str, Any]) -> str:
-    """`a and b fail, and gate is false`, for a witness's outcomes."""
-    verbs = {"failure": ("fails", "fail"), "timeout": ("times out", "time out")}
-    verbs |= {branch: (f"is {branch}", f"are {branch}") for branch in ("false", "true")}
-    results = {key: each.get("result") if isinstance(each, dict) else each for key, each in outcomes.items()}
-    results = {key: each[0] if isinstance(each, list) else each for key, each in results.items()}
-    groups = {word: [key for key, result in results.items() if result == word] for word in verbs}
-    parts = [f"{listing(keys, 4)} {verbs[word][len(keys) > 1]}" for word, keys in groups.items() if keys]
-    if not groups["failure"] and not groups["timeout"]:
-        parts.insert(0, "nothing fails")
-    return listing(parts, 4)

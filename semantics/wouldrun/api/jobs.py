@@ -26,7 +26,7 @@ def load(
     `job` is a resource key or a name, and is needed when the source holds several.
     A job that cannot be evaluated raises `Error` with all of its faults.
     """
-    return plan_of(read_job(open_document(source), source, selection_of(job, target, variables), facts)).job
+    return plan_of(open_job(open_document(source), source, selection_of(job, target, variables), facts)).job
 
 
 def selection_of(job: str | None, target: str | None, variables: Data | None) -> Selection:
@@ -34,7 +34,7 @@ def selection_of(job: str | None, target: str | None, variables: Data | None) ->
     return Selection(job and argument("job", job).text(), target and argument("target", target).text(), values)
 
 
-def read_job(document: Document, source: object, selection: Selection, facts: Path | Data | None) -> Job:
+def open_job(document: Document, source: object, selection: Selection, facts: Path | Data | None) -> Job:
     """Not validated yet: whatever evaluates the job does that."""
     known = None
     if facts is not None:

@@ -8,7 +8,7 @@ from wouldrun.analysis.duration import duration
 from wouldrun.analysis.risks import risks
 from wouldrun.analysis.switchboard import Switchboard
 from wouldrun.api.arguments import BUDGET, Data, parameters_of, require_job, rules_of
-from wouldrun.api.checking import code_reader
+from wouldrun.api.check_inputs import read_code
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.review import review
 from wouldrun.checks.subject import Subject, Surroundings
@@ -36,9 +36,7 @@ def page_of(
     named = replace(plan, job=replace(job, arguments=job.arguments or ("JOB_FILE",)))
     board = Switchboard(named, chosen, pinned).data()
     if checked is None:
-        around = Surroundings(
-            rules=chosen, parameters=pinned, should_stop=countdown(budget), values_set=code_reader(job)
-        )
+        around = Surroundings(rules=chosen, parameters=pinned, should_stop=countdown(budget), values_set=read_code)
         checked = review(Subject(job, around), hints=True)
     worst = duration(plan, chosen, pinned, countdown(budget))
     singles = risks(plan, RunStatus.FAILED, 1, chosen, pinned, countdown(budget))

@@ -1,6 +1,7 @@
 """Looking things up: rules, checks, and the scenario file's schema."""
 
 import json
+import re
 from importlib.resources import files
 from typing import Any
 
@@ -13,18 +14,25 @@ from wouldrun.rules.catalogue import RULES, Rule
 
 
 def explain(name: str | None = None) -> list[Rule | Check]:
-    """A rule with its assumed clauses, a family of rules such as `RETRY`, or a check. With no name, all."""
+    """A rule with its assumed clauses, a family of rules such as `RETRY`, or a check. With no name, all.
+
+    Any other words give the rules that mention them.
+    """
     if name is None:
         return [*RULES, *CHECKS]
-    wanted = str(name).strip().lower().replace("_", "-")
-    found: list[Rule | Check] = [check for check in CHECKS if check.name == wanted]
-    found = found or [
-        rule for rule in RULES if wanted in (rule.id.lower(), rule.id.rstrip("abc").lower(), rule.family.lower())
-    ]
+    wanted = _squeezed(str(name))
+    named: list[Rule | Check] = [check for check in CHECKS if _squeezed(check.name) == wanted]
+    named += [rule for rule in RULES if wanted in map(_squeezed, (rule.id, rule.id.rstrip("abc"), rule.family))]
+    words = re.compile(r"\b" + r"[\s_/-]*".join(re.findall(r"[^\W_]+", str(name))) + r"[sd]?\b", re.IGNORECASE)
+    found = named or [rule for rule in RULES if wanted and words.search(rule.statement)]
     if not found:
         names = [*(rule.id for rule in RULES), *(check.name for check in CHECKS)]
-        raise ScenarioError(f"there is no rule or check '{name}'. {suggestion(wanted, names)}")
+        raise ScenarioError(f"there is no rule or check '{name}'. {suggestion(str(name), names)}")
     return found
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
 
 
 def check_examples() -> dict[str, str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from wouldrun.api.arguments import BUDGET, Data, Path, parameters_of, rules_of
-from wouldrun.api.jobs import read_job, selection_of
+from wouldrun.api.jobs import open_job, selection_of
 from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.errors import Error, ReadError
 from wouldrun.model.expectation import ScenarioFile
@@ -56,7 +56,7 @@ def open_scenario_file(source: object, selection: Selection, facts: Path | Data 
     if not document.is_scenario_file:
         problem = "this is not a scenario file: it has no 'source', 'definition' or 'scenarios'"
         raise ReadError(problem, Position(document.file))
-    return read_scenario_file(document, read_job(document, source, selection, facts), selection)
+    return read_scenario_file(document, open_job(document, source, selection, facts), selection)
 
 
 def _results(

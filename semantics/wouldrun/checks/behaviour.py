@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.witness import in_words
+from wouldrun.analysis.wording import in_words
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.checks.values import impossible_comparison
@@ -29,6 +29,7 @@ def never_runs(subject: Subject) -> Iterator[Finding]:
     if not idle:
         return
     explained = [finding.task_key or "" for finding in impossible_comparison(subject)]
+    explained += [fault.task_key or "" for fault in subject.faults if fault.check == "invalid-for-each"]
     knock_on = graph.descendants([*idle, *explained])
     elsewhere = [Subject(job, subject.around) for job in subject.around.other_targets]
     for key in idle:

@@ -6,18 +6,12 @@ from collections.abc import Iterator
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.errors import nearest
-from wouldrun.model.job import Task
-from wouldrun.model.source import Map, Node, Seq, Text, dig, position_of
+from wouldrun.model.fields import CLUSTER_FIELDS
+from wouldrun.model.source import Map, Node, Seq, Text, dig, flag, position_of
 from wouldrun.model.words import listing
+from wouldrun.rules.files import file_of
 
 _COMPUTE_LISTS = {"job_cluster_key": "job_clusters", "environment_key": "environments"}
-_CLUSTER_FIELDS = ("existing_cluster_id", "job_cluster_key", "new_cluster")
-# Where a task names its file, and whether the job's git_source applies without `source: GIT`.
-_FILES = {
-    "notebook_task": (("notebook_task",), "notebook_path", True),
-    "sql_task": (("sql_task", "file"), "path", True),
-    "spark_python_task": (("spark_python_task",), "python_file", False),
-}
 
 
 def _known(node: Node) -> bool:
@@ -52,7 +46,7 @@ def wrong_compute(subject: Subject) -> Iterator[Finding]:
         needs = f"'{task.key}' is a {task.kind}, which needs a serverless or pro SQL warehouse"
         identifier = dig(task.settings, task.kind, "warehouse_id")
         name, warehouse = _resource(subject, "sql_warehouses", identifier)
-        if field := next((field for field in _CLUSTER_FIELDS if task.settings.get(field)), None):
+        if field := next((field for field in CLUSTER_FIELDS if task.settings.get(field)), None):
             fix = f"Remove {field}{'' if identifier else ', and give a warehouse_id'}."
             yield subject.finding("wrong-compute", task.key, task.position(field), f"{needs}, not a cluster", fix)
         elif dig(warehouse, "warehouse_type") == "CLASSIC" and isinstance(identifier, Text):
@@ -60,25 +54,18 @@ def wrong_compute(subject: Subject) -> Iterator[Finding]:
             yield subject.finding("wrong-compute", task.key, position_of(identifier), message, fix)
 
 
-def _git_path(task: Task, has_git: bool) -> Text | None:
-    if task.kind not in _FILES:
-        return None
-    section, field, implied = _FILES[task.kind]
-    source, path = (dig(task.settings, *section, name) for name in ("source", field))
-    in_git = source == "GIT" or (source is None and implied and has_git)
-    return path if in_git and isinstance(path, Text) else None
-
-
 def invalid_git_path(subject: Subject) -> Iterator[Finding]:
     has_git = subject.job.settings.get("git_source") is not None
     for task in subject.job.all_tasks():
-        path = _git_path(task, has_git)
-        if path is not None and not has_git:
+        path, in_git = file_of(subject.job, task)
+        if path is None or not in_git:
+            continue
+        if not has_git:
             message = f"'{task.key}' takes its file from Git, but the job has no git_source"
             fix = "Add a git_source to the job, or set source to WORKSPACE."
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
         # The docs ask of a Python file only that its path be relative.
-        elif path is not None and path.startswith("/" if task.kind == "spark_python_task" else ("/", "./")):
+        elif path.startswith("/" if task.kind == "spark_python_task" else ("/", "./")):
             message = f"the path '{path}' is in Git, where it may not start with {path[: path.index('/') + 1]}"
             fix = "Give it from the repository's root or, for a workspace file, set source to WORKSPACE."
             yield subject.finding("invalid-git-path", task.key, position_of(path), message, fix)
@@ -88,14 +75,14 @@ def continuous_pipeline(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.all_tasks():
         if task.kind == "pipeline_task":
             name, pipeline = _resource(subject, "pipelines", dig(task.settings, task.kind, "pipeline_id"))
-            if dig(pipeline, "continuous") == "true":
+            if flag(dig(pipeline, "continuous")):
                 message = f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
                 fix = "Make the pipeline triggered, or run it outside the job."
                 yield subject.finding("continuous-pipeline", task.key, task.position(task.kind), message, fix)
 
 
 def missing_task_type(subject: Subject) -> Iterator[Finding]:
-    misspelt = {fault.task_key for fault in subject.faults if fault.fix.endswith("_task'.")}
+    misspelt = {fault.task_key for fault in subject.faults if (fault.meant or "").endswith("_task")}
     bare = [task for task in subject.job.all_tasks() if task.kind is None and task.key not in misspelt]
     if bare:
         verb = "have" if bare[1:] else "has"

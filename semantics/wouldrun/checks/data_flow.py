@@ -9,7 +9,7 @@ from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Dependency, Task
-from wouldrun.model.status import STARTED, RunIf
+from wouldrun.model.status import STARTED, Outcome, RunIf
 from wouldrun.model.words import listing
 from wouldrun.rules.graph import Graph
 from wouldrun.rules.loops import slots
@@ -20,11 +20,11 @@ from wouldrun.rules.worst_case import iteration_count
 
 
 def _reads(task: Task) -> list[str]:
-    return list(dict.fromkeys([*(task.facts.reads or ()), *(task.body.facts.reads or ())]))
+    return list(dict.fromkeys(task.facts.reads or ()))
 
 
 def _writes(task: Task) -> list[str]:
-    return list(dict.fromkeys([*(task.facts.writes or ()), *(task.body.facts.writes or ())]))
+    return list(dict.fromkeys(task.facts.writes or ()))
 
 
 def _writers(subject: Subject) -> dict[str, list[Task]]:
@@ -92,13 +92,13 @@ def _overlaps_itself(subject: Subject, task: Task, target: str) -> bool:
 def unsafe_retry(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.tasks:
         body = task.body
-        if False in (task.facts.idempotent, body.facts.idempotent) and not task.disabled:
+        if task.facts.idempotent is False and subject.may_work(task):
             policy = policy_of(body, subject.around.rules)
             if policy.after_failure != 0:
                 message = f"'{body.key}' is not idempotent, and a retry repeats what a failed attempt wrote"
                 remedy = "set disable_auto_optimization: true" if policy.unasked else "remove its retries"
                 fix = f"Make it idempotent, as with MERGE or an overwrite, or {remedy}."
-                command = subject.job.command(["--script", f"{body.key}=failure,success"])
+                command = subject.command_with(task, Outcome.FAILURE, Outcome.SUCCESS)
                 position = body.position("max_retries")
                 yield subject.finding("unsafe-retry", body.key, position, message, fix, command=command)
 
@@ -106,13 +106,12 @@ def unsafe_retry(subject: Subject) -> Iterator[Finding]:
 def unneeded_dependency(subject: Subject) -> Iterator[Finding]:
     graph = subject.graph
     for task in subject.job.tasks:
-        if task.run_if is not RunIf.ALL_SUCCESS or (task.facts.reads is None and task.body.facts.reads is None):
+        if task.run_if is not RunIf.ALL_SUCCESS or task.facts.reads is None:
             continue
         for edge in task.depends_on:
             subject.search.check_time()
             parent = graph.tasks[edge.task_key]
-            described = parent.facts.writes is not None or parent.body.facts.writes is not None
-            if described and not edge.outcome and not _needs(subject, task, parent):
+            if parent.facts.writes is not None and not edge.outcome and not _needs(subject, task, parent):
                 yield _unneeded(subject, task, edge)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from wouldrun.analysis.caveats import dispute
 from wouldrun.analysis.space import Inputs
-from wouldrun.analysis.witness import Witness, in_words
+from wouldrun.analysis.witness import Witness
+from wouldrun.analysis.wording import in_words
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.job import Task

@@ -48,6 +48,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     jobs: int
     errors: list[InputError]
     undecided: list[str]
+    unchecked_targets: list[str]
     ignored: int
 
     @property

@@ -46,7 +46,7 @@ def _dead_ends(subject: Subject) -> dict[str, list[str]]:
 
 
 def _may_fail(task: Task) -> bool:
-    return any(each.facts.may_fail or "on_failure" in each.alerts.recipients for each in (task, task.body))
+    return task.facts.may_fail or any("on_failure" in each.alerts.recipients for each in (task, task.body))
 
 
 def _finding(subject: Subject, task: Task, hidden: list[str], dead_ends: list[str], command: str | None) -> Finding:

@@ -51,11 +51,7 @@ _HINTS_OF_BEHAVIOUR = (
 def review(subject: Subject, *, hints: bool) -> tuple[list[Finding], bool]:
     """The findings, and whether the budget sufficed. Without `hints`, checks that give only info are skipped."""
     # A task that lost its dependencies to a typo would look wrong in many other ways.
-    miswired = {
-        fault.task_key
-        for fault in subject.faults
-        if fault.check == "misspelt-field" and any(f"'{name}'" in fault.fix for name in ("depends_on", "run_if"))
-    }
+    miswired = {fault.task_key for fault in subject.faults if fault.meant in ("depends_on", "run_if")}
     findings = list(_faults(subject, miswired))
     checks = [*_OF_THE_TEXT, *(_HINTS_OF_THE_TEXT if hints else ())]
     if subject.can_be_evaluated and not miswired:

@@ -6,30 +6,42 @@ from wouldrun.analysis.space import fixed_inputs
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.evaluator.notifications import SLOW
+from wouldrun.model.fields import RETRY_FIELDS
 from wouldrun.model.job import Job, Task
-from wouldrun.model.source import Map, Seq, Text, dig, key_position
+from wouldrun.model.source import Map, Seq, Text, dig, flag, key_position
+from wouldrun.model.status import Outcome
 from wouldrun.model.words import counted, listing
-from wouldrun.rules.loops import declared_count, slots
+from wouldrun.rules.loops import slots
 from wouldrun.rules.queueing import has_pipeline
 from wouldrun.rules.retries import UNLIMITED, auto_optimized
-from wouldrun.rules.validity import RETRY_FIELDS
 
 
 def unlimited_retries(subject: Subject) -> Iterator[Finding]:
     job = subject.job
-    # A continuous job is meant to run without end.
-    for task in () if job.timeout_ms or job.settings.get("continuous") else job.tasks:
+    if job.timeout_ms or job.is_continuous:  # which is meant to run without end
+        return
+    for task in job.tasks:
         body = task.body
-        bounded = task.disabled or task.condition or (task.for_each and task.timeout_ms)
-        if body.max_retries == UNLIMITED and not bounded:
+        if body.max_retries == UNLIMITED and not (task.for_each and task.timeout_ms) and subject.may_work(task):
             message = f"'{body.key}' is retried without limit and the job has no timeout, so a run may never end"
             fix = "Limit max_retries, or give the job a timeout_seconds."
-            yield subject.finding("unlimited-retries", body.key, body.position("max_retries"), message, fix)
+            yield subject.finding(
+                "unlimited-retries",
+                body.key,
+                body.position("max_retries"),
+                message,
+                fix,
+                command=subject.command_with(task, Outcome.FAILURE),
+            )
 
 
 def ignored_setting(subject: Subject) -> Iterator[Finding]:
     job = subject.job
-    fields = [name for name in RETRY_FIELDS if job.settings.get(name) not in (None, "0", "false")]
+    fields = [
+        name
+        for name in RETRY_FIELDS
+        if job.settings.get(name) not in (None, "0") and flag(job.settings[name]) is not False
+    ]
     if fields and job.settings.get("tasks"):
         message = f"{listing(fields)} on a job {'have' if fields[1:] else 'has'} no effect: only tasks are retried"
         fix = "Move the retry settings to the tasks."
@@ -69,7 +81,7 @@ def serial_loop(subject: Subject) -> Iterator[Finding]:
         unset = task.for_each and dig(task.settings, "for_each_task", "concurrency") is None
         if unset and task.body.kind != "pipeline_task":
             items = fixed_inputs(subject.job, task, {})
-            count = declared_count(task) if items is None else 0 if isinstance(items, str) else len(items)
+            count = task.facts.iteration_count if items is None else 0 if isinstance(items, str) else len(items)
             if count is None or count > 1:
                 which = "iterations" if count is None else counted(count, "iteration")
                 message = f"'{task.key}' runs its {which} one by one, since concurrency is 1 by default"

@@ -16,14 +16,9 @@ _Key = tuple[str, int, str]  # file, line and check
 class Comments:
     """A comment speaks of its own line or, if it has the line to itself, of the next line of YAML."""
 
-    def __init__(self) -> None:
+    def __init__(self, texts: Mapping[str, str]) -> None:
         self._written: dict[_Key, Position] = {}
         self._used: set[_Key] = set()
-
-    def __bool__(self) -> bool:
-        return bool(self._written)
-
-    def read(self, texts: Mapping[str, str]) -> None:
         for file, text in texts.items():
             if "wouldrun:" not in text or file.endswith(".json"):
                 continue
@@ -50,7 +45,7 @@ class Comments:
         return bool(keys)
 
     def has_unused(self) -> bool:
-        return bool(self._written.keys() - self._used)
+        return len(self._used) < len(self._written)
 
     def unused(self) -> Iterator[Finding]:
         for key, position in self._written.items():

@@ -6,17 +6,20 @@ from functools import cached_property
 from msgspec import Struct
 
 from wouldrun.analysis.model import Model
+from wouldrun.analysis.scripts import setting_flags
 from wouldrun.analysis.search import Search
 from wouldrun.analysis.solver import ShouldStop
-from wouldrun.analysis.space import Space
+from wouldrun.analysis.space import Space, fixed_inputs
 from wouldrun.analysis.witness import Replayer
 from wouldrun.checks.catalogue import SEVERITY
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.evaluator.binding import parameter_names
 from wouldrun.evaluator.plan import Plan, all_faults, plan_with
 from wouldrun.model.job import Job, Task
-from wouldrun.model.source import Map, Position
-from wouldrun.model.status import RuleSet
+from wouldrun.model.scenario import Script
+from wouldrun.model.source import Map, Position, Text
+from wouldrun.model.status import Outcome, RuleSet
+from wouldrun.rules.files import file_of
 from wouldrun.rules.graph import Graph
 
 
@@ -29,13 +32,14 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     resources: Map | None = None
     callers: Sequence[str] = ()  # the jobs that start this one
     other_targets: Sequence[Job] = ()
-    values_set: Callable[[Task], Mapping[str, bool] | None]  # a task's keys, and which are floats; None: unknown
+    values_set: Callable[[Text], Mapping[str, bool] | None]  # reads the code at a path
 
 
 class Subject:
     def __init__(self, job: Job, around: Surroundings) -> None:
         self.job = job
         self.around = around
+        self._values_set: dict[str, Mapping[str, bool] | None] = {}
         self.graph = Graph(job)
         self.faults = all_faults(job, self.graph)
 
@@ -64,6 +68,32 @@ class Subject:
     @cached_property
     def replayer(self) -> Replayer:
         return Replayer(self.model)
+
+    def may_work(self, task: Task) -> bool:
+        """Whether some scenario has the task do its work. In a job that cannot be evaluated, any enabled one may."""
+        if task.disabled or task.condition or fixed_inputs(self.job, task, {}) == []:
+            return False
+        return not self.can_be_evaluated or self.search.possible(self.model.tasks[task.key].works)
+
+    def command(self) -> str | None:
+        """For the run in which nothing is scripted."""
+        flags = setting_flags(self.job, self.around.rules, self.parameters)
+        return self.job.command(flags) if self.can_be_evaluated else None
+
+    def command_with(self, task: Task, *results: Outcome) -> str | None:
+        """For the smallest scenario in which a task that `may_work` starts, and has these results."""
+        if not self.can_be_evaluated:
+            return None
+        scripts, _ = self.replayer.play(self.search.smallest_known(self.model.tasks[task.key].works))
+        return self.replayer.command(scripts | {task.key: Script(results=results)}, job_timeout=True)
+
+    def values_set(self, task: Task) -> Mapping[str, bool] | None:
+        """The values that the task's code sets, and which are floats. None if that cannot be told."""
+        if task.key not in self._values_set:
+            path, in_git = file_of(self.job, task)
+            # With a Git source, the code that runs is not the local file.
+            self._values_set[task.key] = None if path is None or in_git else self.around.values_set(path)
+        return self._values_set[task.key]
 
     def finding(
         self,

@@ -9,10 +9,17 @@ from wouldrun.analysis.solver import OutOfTime
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Task
+from wouldrun.model.status import Outcome
 from wouldrun.model.words import listing
-from wouldrun.rules.worst_case import longest_path
+from wouldrun.rules.worst_case import least, longest_path
 
 _CHECK = "job-timeout-too-short"
+
+
+def _timeout(task: Task) -> int:
+    """How long one attempt, or one iteration, can hang."""
+    return least(task.timeout_ms or None, task.body.timeout_ms or None) or 0
 
 
 def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
@@ -20,20 +27,20 @@ def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
     if not job.timeout_ms:
         return
     limit, position = (f"the job times out after {format_duration(job.timeout_ms)}", job.position("timeout_seconds"))
-    longer = [each for task in job.tasks if not task.disabled for each in (task.body, task) if not each.condition]
-    task = max(longer, key=lambda each: each.timeout_ms, default=None)
+    longer = (task for task in job.tasks if _timeout(task) > job.timeout_ms)
+    task = next(filter(subject.may_work, sorted(longer, key=_timeout, reverse=True)), None)
     expected = expected_schedule(subject.plan, subject.around.rules, subject.parameters)
     if expected and expected.length_ms > job.timeout_ms:
         message = f"{limit}, but by facts a run takes {format_duration(expected.length_ms)}"
         fix = f"Raise timeout_seconds, or shorten the path {' -> '.join(expected.critical_path[:8])}."
-        yield subject.finding(_CHECK, None, position, message, fix, command=job.command([]))
-    elif task and task.timeout_ms > job.timeout_ms:
+        yield subject.finding(_CHECK, None, position, message, fix, command=subject.command())
+    elif task:
         message = (
-            f"{limit}, but '{task.key}' alone may take {format_duration(task.timeout_ms)}. If it hangs, the run is "
+            f"{limit}, but '{task.key}' alone may take {format_duration(_timeout(task))}. If it hangs, the run is "
             "stopped before any retry, handler or cleanup"
         )
         fix = "Raise the job's timeout_seconds, or lower the task's. `wouldrun duration` gives the worst case."
-        yield subject.finding(_CHECK, None, position, message, fix, command=job.command(["--timeout", task.key]))
+        yield subject.finding(_CHECK, None, position, message, fix, command=subject.command_with(task, Outcome.TIMEOUT))
 
 
 def job_timeout_below_worst_case(subject: Subject) -> Iterator[Finding]:
@@ -58,7 +65,7 @@ def job_timeout_below_worst_case(subject: Subject) -> Iterator[Finding]:
 
 def unbounded_duration(subject: Subject) -> Iterator[Finding]:
     job = subject.job
-    if job.timeout_ms or job.settings.get("continuous"):
+    if job.timeout_ms or job.is_continuous:
         return
     bounds = Bounds(subject.model, subject.search)
     if keys := [key for key in bounds.unbounded() if subject.graph.tasks[key].body.max_retries >= 0]:

@@ -1,6 +1,6 @@
 """Task values, and the comparisons made on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
@@ -13,14 +13,13 @@ from wouldrun.rules.conditions import NUMERIC, number_in
 from wouldrun.rules.references import RESULT_STATES, Reference, references_in, resolve, sole_reference
 
 
-def _keys_set(subject: Subject, reference: Reference) -> dict[str, bool] | None:
+def _keys_set(subject: Subject, reference: Reference) -> Mapping[str, bool] | None:
     """The values that the code of the reference's supplier sets, if that can be told."""
     name, graph = reference.task_key or "", subject.graph
     supplier = graph.tasks.get(graph.loop_of.get(name, name))
     if supplier is None or reference.path[2] != "values" or reference.value_key is None:
         return None
-    keys = subject.around.values_set(supplier.body)
-    return None if keys is None else dict(keys)
+    return subject.values_set(supplier.body)
 
 
 def unset_task_value(subject: Subject) -> Iterator[Finding]:
@@ -57,13 +56,21 @@ def numeric_equality(subject: Subject) -> Iterator[Finding]:
         for literal, reference, position in _literals(task):
             if reference and reference.value_key and number_in(literal) is not None:
                 is_float = (_keys_set(subject, reference) or {}).get(reference.value_key, False)
-                twin = literal.rstrip("0").removesuffix(".") or "0" if "." in literal else f"{literal}.0"
-                twin = twin if twin != literal else f"{literal}0"
-                message = f"{task.condition.op} compares text, so a value of {twin} does not equal {literal}"
+                message = (
+                    f"{task.condition.op} compares text, so a value of {_respelt(literal)} does not equal {literal}"
+                )
                 message += f", and '{reference.task_key}' sets a float" if is_float else ""
                 fix = "Use a numeric operator such as LESS_THAN_OR_EQUAL, or have the task set a boolean."
                 severity = Severity.WARNING if is_float or "." in literal else Severity.INFO
                 yield subject.finding("numeric-equality", task.key, position, message, fix, severity=severity)
+
+
+def _respelt(number: str) -> str:
+    """The same number, as other text."""
+    if "." not in number:
+        return f"{number}.0"
+    shortest = number.rstrip("0").removesuffix(".") or "0"
+    return f"{number}0" if shortest == number else shortest
 
 
 def impossible_comparison(subject: Subject) -> Iterator[Finding]:
@@ -84,6 +91,6 @@ def impossible_comparison(subject: Subject) -> Iterator[Finding]:
                 fix = f"Use '{near}'." if near else f"Use one of: {', '.join(RESULT_STATES)}."
             else:
                 continue
-            command = subject.job.command([]) if subject.can_be_evaluated else None
+            command = subject.command()
             yield subject.finding("impossible-comparison", task.key, position, message, fix, command=command)
             break

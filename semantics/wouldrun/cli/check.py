@@ -2,10 +2,13 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from wouldrun.api.checking import Checker
+from wouldrun.api.arguments import rules_of
+from wouldrun.api.check_inputs import CheckInputs
+from wouldrun.api.checking import ignored_checks, run_checks
 from wouldrun.checks.finding import Finding, Findings, Severity
 from wouldrun.cli.options import SourceFlags, budget_option, formats, listed, source_options
 from wouldrun.cli.output import Exit, complain, exit_code, show, width, with_progress, write, write_text
+from wouldrun.readers.settings import read_settings
 from wouldrun.reports.findings import findings_report, findings_text
 
 _SEVERITIES = {severity.value: severity for severity in Severity}
@@ -38,16 +41,17 @@ def command(
     With no SOURCE it checks the current folder. A folder that is no bundle is searched for bundles and job
     files. The budget is for each job.
     """
-    checker = Checker(sources, flags.selection, flags.facts, flags.parameters, flags.rules, listed(ignore), budget)
-    settings, items = checker.settings, checker.items
-    configured = settings["fail-on"].word("a severity", _SEVERITIES) if "fail-on" in settings else Severity.WARNING
-    threshold = _SEVERITIES.get(fail_on or "", configured)
-    hints = show_info or threshold is Severity.INFO or ("show-info" in settings and settings["show-info"].flag())
+    sources = sources or (".",)
+    settings, rules = read_settings(sources[0]), rules_of(flags.rules) if flags.rules else None
+    inputs = CheckInputs(sources, settings, flags.selection, flags.facts, flags.parameters, rules, budget)
+    configured = settings.fail_on.word("a severity", _SEVERITIES) if settings.fail_on else Severity.WARNING
+    threshold, items = _SEVERITIES.get(fail_on or "", configured), inputs.items
+    hints = show_info or settings.show_info or threshold is Severity.INFO
     queue = with_progress(items, len(items), "Jobs") if len(items) >= _MANY_JOBS else items
-    result = checker.run(queue, hints=hints or form == "json")
+    result = run_checks(inputs, queue, ignored_checks(settings, listed(ignore)), hints=hints or form == "json")
     shown = [finding for finding in result.findings if hints or finding.severity is not Severity.INFO]
     if result.jobs or form != "text":
-        _write(result, shown, form, threshold, checker.texts)
+        _write(result, shown, form, threshold, inputs.texts)
     for error in result.errors:
         complain(f"{error.position}: {error.message}" if error.position.file else error.message)
     violated = any(finding.severity.at_least(threshold) for finding in result.findings)

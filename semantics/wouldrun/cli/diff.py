@@ -2,7 +2,7 @@ import click
 from msgspec.structs import replace
 
 from wouldrun.api.analyses import DIFF_LIMIT, diff
-from wouldrun.api.jobs import read_job
+from wouldrun.api.jobs import open_job
 from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.model.job import Job
@@ -45,6 +45,6 @@ def _both(old: str, new: str, flags: SourceFlags) -> tuple[Job, Job]:
     def side(index: int, source: str) -> Job:
         elsewhere = set(known[1 - index]).difference(known[index])
         own = {name: value for name, value in selection.variables.items() if name not in elsewhere}
-        return read_job(documents[index], source, replace(selection, variables=own), flags.facts)
+        return open_job(documents[index], source, replace(selection, variables=own), flags.facts)
 
     return side(0, old), side(1, new)

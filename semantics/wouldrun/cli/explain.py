@@ -12,7 +12,7 @@ from wouldrun.reports.reference import entries_report, index_report
 @click.argument("name", metavar="[ID]", required=False)
 @formats("markdown")
 def command(name: str | None, form: str) -> None:
-    """ID is a rule (RETRY-2), a family of rules (RETRY) or a check (masked-failure). With none, lists them."""
+    """ID is a rule (RETRY-2), a family of rules (RETRY), a check (masked-failure) or a word to look for (leaf)."""
     entries, examples = explain(name), check_examples()
     data = {
         "rules": [entry for entry in entries if not isinstance(entry, Check)],

@@ -15,6 +15,7 @@ COMMANDS = (
     *("run", "table", "duration", "prove", "risks", "diff", "check", "test", "replay", "report"),
     *("quiz", "explain", "demo", "schema"),
 )
+_OUR_FAULTS = (AssertionError, AttributeError, LookupError, MemoryError, RecursionError, TypeError, ValueError)
 
 
 class Commands(click.Group):
@@ -44,6 +45,12 @@ class Commands(click.Group):
             code = Exit.PIPE_CLOSED if isinstance(error, BrokenPipeError) else Exit.BAD_INPUT
             if code is Exit.BAD_INPUT:
                 complain(str(error))
+        except _OUR_FAULTS as error:
+            if os.environ.get("WOULDRUN_TRACEBACK"):
+                raise
+            # Left alone it would exit 1, which scripts read as an answer.
+            complain(f"wouldrun itself failed, with {error!r}. Set WOULDRUN_TRACEBACK=1 for the details to report.")
+            code = Exit.BAD_INPUT
         ctx.exit(code or Exit.OK)
 
 

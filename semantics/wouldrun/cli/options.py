@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from wouldrun.api.arguments import BUDGET
-from wouldrun.api.jobs import read_job, selection_of
+from wouldrun.api.jobs import open_job, selection_of
 from wouldrun.model.job import Job
 from wouldrun.model.status import RuleSet
 from wouldrun.readers.loading import Selection
@@ -73,7 +73,7 @@ class SourceFlags(Struct, frozen=True):
         return asdict(self)
 
     def load(self, source: str) -> Job:
-        return read_job(open_document(source), source, self.selection, self.facts)
+        return open_job(open_document(source), source, self.selection, self.facts)
 
 
 def source_options(command: Command) -> Command:

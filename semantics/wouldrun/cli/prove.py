@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 import click
 
-from wouldrun.analysis.prove import Verdict
+from wouldrun.analysis.prove import Conclusion
 from wouldrun.api.analyses import prove
 from wouldrun.cli.options import SourceFlags, budget_option, formats, pairs, source_options
 from wouldrun.cli.output import Exit, exit_code, show
@@ -33,8 +33,8 @@ def command(source: str, flags: SourceFlags, when: Terms, then: Terms, budget: f
     job, claims = flags.load(source), {"when": _claim(when), "then": _claim(then)}
     proof = prove(job, **claims, parameters=flags.parameters, rules=flags.rules, budget=budget)
     show(form, lambda: proof_report(proof), lambda: proof)
-    violated = proof.verdict in (Verdict.REFUTED, Verdict.VACUOUS)
-    return exit_code(violated=violated, complete=proof.verdict is not Verdict.UNDECIDED)
+    violated = proof.verdict in (Conclusion.REFUTED, Conclusion.VACUOUS)
+    return exit_code(violated=violated, complete=proof.verdict is not Conclusion.UNDECIDED)
 
 
 def _claim(terms: Terms) -> list[dict[str, object]]:

@@ -74,3 +74,4 @@ def _choice(question: Question) -> str | None:
         typed = typed.strip().lower().removesuffix(")")
         if typed in options or typed in ("q", "quit"):
             return options.get(typed)
+        click.echo("Type the letter of a choice.")

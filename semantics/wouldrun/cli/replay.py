@@ -1,13 +1,12 @@
 import click
 
 from wouldrun.api.arguments import rules_of
-from wouldrun.api.records import open_record
+from wouldrun.api.records import open_record, scenario_file_of
 from wouldrun.cli.options import formats, rules_option
 from wouldrun.cli.output import Exit, exit_code, save, show, tell
 from wouldrun.reports.data import replay_data
 from wouldrun.reports.replay import as_yaml, replay_report
 from wouldrun.verify.replay import compare_record
-from wouldrun.verify.saving import as_scenario_file
 
 
 @click.command("replay", short_help="Does a recorded run match the rules?")
@@ -26,8 +25,9 @@ def command(source: str, rules: str | None, path: str | None, force: bool, form:
     record = open_record(source)
     replay = compare_record(record, rules_of(rules))
     if path is not None:
-        text = as_yaml(as_scenario_file(record, replay.rules))
+        data = scenario_file_of(record, replay)
+        text = as_yaml(data)
         save(path, text, replace=lambda old: force or old == text)
-        tell(f"Saved {path}")
+        tell(f"Saved {path} {data['scenarios'][0].get('description', '')}".rstrip())
     show(form, lambda: replay_report(replay), lambda: replay_data(replay))
     return exit_code(violated=not replay.matches)

@@ -1,3 +1,5 @@
+import os
+
 import click
 from msgspec.structs import replace
 
@@ -22,7 +24,7 @@ from wouldrun.reports.page import MARK
 def command(source: str, flags: SourceFlags, path: str, force: bool, budget: float, form: str) -> Exit:
     """Writes one HTML file that draws the job. Click a task to make it fail, and see what follows."""
     job, checked = plan_of(flags.load(source)).job, None
-    if source != "-":  # which cannot be read a second time
+    if os.path.isfile(source) or os.path.isdir(source):  # a pipe cannot be read a second time
         result = check(source, **replace(flags, job=job.key).keywords(), budget=budget)
         checked = None if result.errors else (result.findings, result.complete)
     html, complete = page_of(job, flags.parameters, flags.rules, budget, checked)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from wouldrun.api.arguments import rules_of
-from wouldrun.api.jobs import read_job
+from wouldrun.api.jobs import open_job
 from wouldrun.api.runs import play_scenario
 from wouldrun.cli.options import SourceFlags, formats, source_options
 from wouldrun.cli.output import show, write
@@ -13,6 +13,7 @@ from wouldrun.model.expectation import Case
 from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.source import Position
+from wouldrun.model.status import Outcome
 from wouldrun.readers.scenario_file import read_scenario_file
 from wouldrun.readers.sources import Document, open_document
 from wouldrun.reports.data import run_data
@@ -39,7 +40,7 @@ def command(
       wouldrun run . --job nightly --fail extract --repair
     """
     document = open_document(source)
-    job = read_job(document, source, flags.selection, flags.facts)
+    job = open_job(document, source, flags.selection, flags.facts)
     case = None if name is None else _case(document, job, flags, name)
     scenario = scenario_from(job, case.scenario if case else Scenario(), flags.parameters, script)
     run = play_scenario(job, scenario, rules_of(flags.rules, (case and case.rules) or job.rules))
@@ -49,7 +50,14 @@ def command(
         write(as_mermaid(job, run))
         return
     parameters = show_parameters or bool(scenario.parameters) or any(each.parameters for each in scenario.repairs)
-    show(form, lambda: run_report(run, every_task=all_tasks, parameters=parameters), lambda: run_data(run))
+    failing = [
+        key for key, each in scenario.outcomes.items() if set(each.results) - {Outcome.SUCCESS, Outcome.DISABLED}
+    ]
+    show(
+        form,
+        lambda: run_report(run, every_task=all_tasks, parameters=parameters, scripted=failing),
+        lambda: run_data(run),
+    )
 
 
 def _case(document: Document, job: Job, flags: SourceFlags, name: str) -> Case:

@@ -76,5 +76,5 @@ def _run_if(name: str | None, form: str) -> Exit:
         write(run_if_csv(rows))
     else:
         data = {"rules": rules, "rows": rows, "complete": True}
-        show(form, lambda: run_if_report(rows, rules, narrow=form == "text"), lambda: data)
+        show(form, lambda: run_if_report(rows, rules, width() if form == "text" else None), lambda: data)
     return Exit.OK

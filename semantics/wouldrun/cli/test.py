@@ -7,7 +7,7 @@ from wouldrun.reports.data import suite_data
 from wouldrun.reports.github import suite_github
 from wouldrun.reports.junit import suite_junit
 from wouldrun.reports.suite import suite_report
-from wouldrun.verify.suite import Ending
+from wouldrun.verify.suite import Grade
 
 
 @click.command("test", short_help="Do the scenario files still hold?")
@@ -24,12 +24,13 @@ def command(paths: tuple[str, ...], flags: SourceFlags, budget: float, form: str
     if form in ("github", "junit"):
         write("".join(suite_github(suite)) if form == "github" else suite_junit(suite))
     else:
-        show(form, lambda: suite_report(suite), lambda: suite_data(suite))
+        show(form, lambda: suite_report(suite, with_errors=form != "text"), lambda: suite_data(suite))
     for result in suite.results:
-        for problem in result.problems if result.outcome is Ending.ERROR else ():
-            complain(f"{problem.position}: {problem.message}")
+        for problem in result.problems if result.outcome is Grade.ERROR else ():
+            within = "" if result.kind == "file" else f"in '{result.name}': "
+            complain(f"{problem.position}: {within}{problem.message}")
     return exit_code(
-        violated=bool(suite.count(Ending.FAILED)),
-        complete=not suite.count(Ending.UNDECIDED),
-        bad_input=bool(suite.count(Ending.ERROR)),
+        violated=bool(suite.count(Grade.FAILED)),
+        complete=not suite.count(Grade.UNDECIDED),
+        bad_input=bool(suite.count(Grade.ERROR)),
     )

@@ -6,16 +6,13 @@ from wouldrun.evaluator.state import Ended, RunState, not_started
 from wouldrun.evaluator.values import executions
 from wouldrun.evaluator.work import Start, stopped_before_start
 from wouldrun.model.job import Task
-from wouldrun.model.run import TaskRun
 from wouldrun.model.scenario import UNSCRIPTED
 from wouldrun.model.status import HANDLERS, RunIf, TaskStatus
 from wouldrun.rules.disabling import outlives_its_supplier
-from wouldrun.rules.reasons import NO_DEPENDENCIES, TURNED_OFF, reason_for, what_they_did
-from wouldrun.rules.run_if import SKIPPED_AS, Edge, Verdict, edge_class, verdict_for
+from wouldrun.rules.reasons import TURNED_OFF, reason_for, what_they_did
+from wouldrun.rules.run_if import SKIPPED_AS, Edge, Verdict
+from wouldrun.rules.starting import Decision, decide_start
 from wouldrun.rules.suppliers import control_suppliers
-
-Edges = list[tuple[Edge, TaskRun]]
-_PLAIN = frozenset({Edge.SUCCESS})
 
 
 def admit(state: RunState, task: Task) -> Start | Ended:
@@ -36,7 +33,8 @@ def admit(state: RunState, task: Task) -> Start | Ended:
             text = "nothing is assumed to start once a run is canceled. Handlers and cleanups may still run."
             state.remark("TIME-4a", task.key, text)
         return stopped_before_start(task.key, state.stop)
-    verdict, rule, reason = _decide(state, task)
+    decision = _decide(state, task)
+    verdict, rule, reason = decision.verdict, decision.rule, decision.reason
     if verdict is Verdict.STARTS:
         return Start(task, state.scripts.get(task.key, UNSCRIPTED), at, state.stop, rule, reason)
     return Ended(not_started(task.key, SKIPPED_AS[verdict], rule, reason), at)
@@ -70,47 +68,31 @@ def _left_out(state: RunState, task: Task) -> Ended | None:
     return None
 
 
-def _edges(state: RunState, task: Task) -> Edges:
-    selection = state.selection
-    edges: Edges = []
-    for dependency in task.depends_on:
-        if dependency.task_key not in selection.unselected:
-            run = state.ended[dependency.task_key].run
-            edges.append((edge_class(run.status, run.branch, dependency.outcome), run))
-    if task.key in selection.forced:
-        return [(edge, run) for edge, run in edges if edge is not Edge.DISABLED]
-    if selection.disabled and outlives_its_supplier(state.graph, state.world.rules, task, selection.disabled):
-        return [(Edge.SUCCESS if edge is Edge.DISABLED else edge, run) for edge, run in edges]
-    return edges
+def _decide(state: RunState, task: Task) -> Decision:
+    selection, rules = state.selection, state.world.rules
+    upstream = [
+        (state.ended[edge.task_key].run, edge.outcome)
+        for edge in task.depends_on
+        if edge.task_key not in selection.unselected
+    ]
+    outlives = outlives_its_supplier(state.graph, rules, task, selection.disabled)
+    decision = decide_start(rules, task, upstream, forced=task.key in selection.forced, outlives=outlives)
+    if decision.disputed:
+        state.world.disputed[decision.rule] = None
+    _remark_on(state, task, decision)
+    return decision
 
 
-def _decide(state: RunState, task: Task) -> tuple[Verdict, str, str]:
-    rules, edges = state.world.rules, _edges(state, task)
-    if task.depends_on and not edges:
-        rule = "REPAIR-6" if task.key in state.selection.forced else "PART-3"
-        return Verdict.STARTS, rule, "is selected, and none of its dependencies is"
-    classes = frozenset([edge for edge, _ in edges])
-    verdict = verdict_for(rules, task.run_if, classes)
-    reason = reason_for(verdict, task.run_if) if edges or verdict is not Verdict.STARTS else NO_DEPENDENCIES
-    rule = reason.rule
-    if classes != _PLAIN:
-        if verdict_for(rules.other, task.run_if, classes) is not verdict:
-            rule = "RUNIF-6" if edges else "RUNIF-8"
-            state.world.disputed[rule] = None
-        _remark_on(state, task, verdict, edges, classes)
-    blamed = [(run.task_key, run.status, run.branch) for edge, run in edges if edge in reason.blamed]
-    return verdict, rule, reason.template.format(what_they_did(blamed))
-
-
-def _remark_on(state: RunState, task: Task, verdict: Verdict, edges: Edges, classes: frozenset[Edge]) -> None:
+def _remark_on(state: RunState, task: Task, decision: Decision) -> None:
     """The corners in which the verdict rests on an assumption, or goes beyond a guide."""
-    key, excluded = task.key, SKIPPED_AS.get(verdict) is TaskStatus.EXCLUDED
+    key, verdict, edges = task.key, decision.verdict, decision.edges
+    classes = {edge for edge, _ in edges}
     if Edge.UNMATCHED in classes:
         unmatched = {run.task_key for edge, run in edges if edge is Edge.UNMATCHED}
         if any(edge is Edge.SUCCESS and run.task_key in unmatched for edge, run in edges):
             text = "depending on both outcomes of one If/else is assumed to be allowed. It may be rejected."
             state.remark("COND-6", key, text)
-        elif not excluded:
+        elif SKIPPED_AS.get(verdict) is not TaskStatus.EXCLUDED:
             text = (
                 "it is on a branch not taken, but has other dependencies, so its run_if decides, as real runs "
                 "show. The study guides say that a task on that branch is Excluded."

@@ -31,13 +31,20 @@ class Attempts(Struct, frozen=True):
     cut: bool = False  # by the deadline
 
 
-def scripted_steps(results: Sequence[Outcome], durations: Sequence[int], timeout_ms: int) -> list[Step]:
+def scripted_steps(
+    results: Sequence[Outcome], durations: Sequence[int], timeout_ms: int, *, can_hang: bool = False
+) -> list[Step]:
+    """With no timeout of its own, a scripted timeout hangs if it `can_hang`, until something else ends it."""
     steps: list[Step] = []
     for number in range(max(len(results), len(durations))):
         status = STATUS_OF[results[min(number, len(results) - 1)]]
         length = durations[min(number, len(durations) - 1)]
-        overruns = timeout_ms and (status is TaskStatus.TIMEDOUT or length > timeout_ms)
-        steps.append((TaskStatus.TIMEDOUT, timeout_ms) if overruns else (status, length))
+        if timeout_ms and (status is TaskStatus.TIMEDOUT or length > timeout_ms):
+            steps.append((TaskStatus.TIMEDOUT, timeout_ms))
+        elif can_hang and status is TaskStatus.TIMEDOUT:
+            steps.append((TaskStatus.RUNNING, None))
+        else:
+            steps.append((status, length))
     return steps
 
 
@@ -93,14 +100,15 @@ def describe_attempts(policy: Policy, attempts: Attempts) -> tuple[str, str]:
         return "RETRY-1", f"succeeded{last}, and only the last attempt counts"
     if attempts.status is TaskStatus.CANCELED:
         return "TIME-3", f"was canceled{last}, which is never retried"
-    alike = all(attempt.status is attempts.status for attempt in attempts.history)
-    when = (
-        f" on all {count:,} attempts" if alike and count > 2 else " on both attempts" if alike and count == 2 else last
-    )
+    when = last
+    if count > 1 and all(attempt.status is attempts.status for attempt in attempts.history):
+        when = " on both attempts" if count == 2 else f" on all {count:,} attempts"
     if attempts.status is TaskStatus.FAILED:
-        unasked = count > 1 and policy.unasked
-        why = ", the second being a serverless retry" if unasked else "" if count > 1 else ", and has no retries"
-        return "RETRY-4" if unasked else "RETRY-1", f"failed{when}{why}"
+        if count == 1:
+            return "RETRY-1", "failed, and has no retries"
+        if policy.unasked:
+            return "RETRY-4", f"failed{when}, the second being a serverless retry"
+        return "RETRY-1", f"failed{when}"
     limit = f" after {format_duration(policy.timeout_ms)}" if policy.timeout_ms else ""
     spare = policy.retries(TaskStatus.FAILED, count - 1) and not policy.unasked
     return "RETRY-3", f"timed out{limit}{when}{', and retry_on_timeout is off' if spare else ''}"

@@ -80,10 +80,15 @@ def _require_values(job: Job, task: Task, script: Script) -> None:
     wanted |= {key.removeprefix("output.") for key in wanted}
     scripted = {*script.values, *script.unset}
     for key in sorted(scripted - wanted):
-        if "row" not in key and (near := nearest(key, wanted - scripted, 0.75)):
+        if not _is_sql_output(key) and (near := nearest(key, wanted - scripted, 0.75)):
             raise ScenarioError(
                 f"nothing refers to a value '{key}' of '{task.key}'. Did you mean '{near}'?", script.position
             )
+
+
+def _is_sql_output(key: str) -> bool:
+    """One of these can stand in for another, as the rows do for their first."""
+    return key.removeprefix("output.").partition(".")[0] in ("rows", "first_row")
 
 
 def parameter_names(job: Job) -> list[str]:

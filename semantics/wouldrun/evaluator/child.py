@@ -1,7 +1,7 @@
 """A Run Job task, or an iteration of one, that has started (RUNJOB-2 to RUNJOB-4)."""
 
 from wouldrun.evaluator.attempts import Step, describe_attempts, play_attempts
-from wouldrun.evaluator.clock import Admission
+from wouldrun.evaluator.run_queue import Admission
 from wouldrun.evaluator.selection import whole_run
 from wouldrun.evaluator.state import Ended, RunState, Stop, earliest
 from wouldrun.evaluator.stops import job_timeout, task_timeout
@@ -22,16 +22,16 @@ _BY_CALLER = "RUNJOB-3"  # the rule of a run that its caller stopped
 
 async def run_job(state: RunState, start: Start) -> Ended:
     body, script, world = start.body, start.script, state.world
-    replaced = not script.tasks and (script.results or script.durations or start.expected_ms is not None)
+    replaced = not script.tasks and (script.results or script.durations or start.task.facts.duration_ms is not None)
     if replaced or body.child not in world.child_graphs:
         if not replaced:
             lack = "cannot be evaluated (see `wouldrun check`)" if body.child else "is not in this source"
             text = f"the job that it starts {lack}, so it is a plain task. Script it with --fail TASK or --duration."
             state.remark("SCRIPT-3", start.task.key, text)
-        elif (script.durations or start.expected_ms) and world.worst_cases.competition(state.graph, start.task, None):
-            text = (
-                "its duration replaces the child run, so it does not queue. Give the time to TASK/CHILD_TASK instead."
-            )
+        elif (script.durations or start.task.facts.duration_ms) and world.worst_cases.competition(
+            state.graph, start.task, None
+        ):
+            text = "its duration replaces the child run, so it does not queue. Give the time to TASK/KEY instead."
             state.remark("RUNJOB-4", start.task.key, text)
         return do_work(state, start)
     policy = policy_of(body, world.rules)

@@ -10,13 +10,13 @@ from wouldrun.evaluator.state import Ended, RunState, earliest, not_started
 from wouldrun.evaluator.stops import task_timeout
 from wouldrun.evaluator.values import Absent, lookup_for
 from wouldrun.evaluator.work import Start, at_once, do_work, fails_for_missing_value, stopped_before_start
+from wouldrun.model.durations import format_duration
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.run import Attempt, TaskRun
-from wouldrun.model.scenario import UNSCRIPTED, overlay
 from wouldrun.model.status import Outcome, TaskStatus
 from wouldrun.model.values import Value, as_text
 from wouldrun.model.words import counted, listing
-from wouldrun.rules.loops import declared_count, loop_items, slots
+from wouldrun.rules.loops import loop_items, slots
 from wouldrun.rules.references import resolve
 
 
@@ -28,6 +28,7 @@ async def run_loop(state: RunState, start: Start) -> Ended:
         return at_once(start, TaskStatus.FAILED, "EACH-2", f"its inputs {items}")
     stop = earliest(task_timeout(task, start.at_ms), start.stop)
     done = _kept(state, start, items)
+    kept_scripts = {index: ended.script for index, ended in done.items()}
     pending = deque(index for index in range(len(items)) if index not in done)
     width = min(slots(task.for_each), len(pending))
     canceled = start.script.results == (Outcome.CANCELED,)
@@ -39,7 +40,7 @@ async def run_loop(state: RunState, start: Start) -> Ended:
             if not pending:
                 return
             index = pending.popleft()
-            script = overlay(start.script, start.script.iterations.get(index, UNSCRIPTED))
+            script = start.script.of_iteration(index)
             each = Start(task, script, at, stop, "EACH-3", "succeeded", index, items[index])
             done[index] = ended = await _iteration(state, each)
             at = None if ended.cut or canceled else ended.at_ms
@@ -49,6 +50,8 @@ async def run_loop(state: RunState, start: Start) -> Ended:
     for index in pending:
         done[index] = _never_started(task.for_each.task.key, replace(start, stop=stop))
     iterations = [done[index] for index in range(len(items))]
+    # An iteration that is kept keeps the values that it set.
+    start = replace(start, script=replace(start.script, iterations={**start.script.iterations, **kept_scripts}))
     by_own_timeout = stop is not start.stop
     return _outcome(state, replace(start, stop=stop), items, iterations, canceled, by_own_timeout)
 
@@ -70,7 +73,7 @@ def _items(state: RunState, start: Start) -> Sequence[Value | Absent] | str:
         if isinstance(items, str):
             return items
         count = len(items)
-    elif count is None and (count := declared_count(task)) is None:
+    elif count is None and (count := task.facts.iteration_count) is None:
         count = max(script.iterations, default=0) + 1
         text = f"its inputs are unknown, so it has {counted(count, 'iteration')}."
         state.remark("SCRIPT-2", task.key, f"{text} Settle it with --iteration-count TASK=N, or --value.")
@@ -89,12 +92,14 @@ def _text(item: Value | Absent) -> str | None:
 
 def _kept(state: RunState, start: Start, items: Sequence[Value | Absent]) -> dict[int, Ended]:
     """EACH-7: the iterations that succeeded before this repair, unless their input has changed."""
-    earlier = state.selection.earlier.get(start.task.key)
-    return {
-        index: Ended(not_started(run.task_key, run.status, "EACH-7", "succeeded earlier, and is kept"), start.at_ms)
-        for index, (run, item) in enumerate(zip(earlier.run.iterations or () if earlier else (), items, strict=False))
-        if run.status is TaskStatus.SUCCESS and (run.input == _text(item) or None in (run.input, _text(item)))
-    }
+    earlier, kept = state.selection.earlier.get(start.task.key), {}
+    if earlier is None:
+        return {}
+    for index, (run, item) in enumerate(zip(earlier.run.iterations or (), items, strict=False)):
+        if run.status is TaskStatus.SUCCESS and (run.input == _text(item) or None in (run.input, _text(item))):
+            same = not_started(run.task_key, run.status, "EACH-7", "succeeded earlier, and is kept")
+            kept[index] = Ended(same, start.at_ms, script=earlier.script.of_iteration(index))
+    return kept
 
 
 def _never_started(key: str, start: Start) -> Ended:
@@ -118,7 +123,11 @@ def _outcome(
     cut = any(ended.cut for ended in iterations)
     runs = [replace(ended.run, input=_text(item)) for ended, item in zip(iterations, items, strict=True)]
     if cut and start.stop and by_own_timeout:
-        status, rule, reason = (TaskStatus.TIMEDOUT, "RETRY-3", start.stop.cause.removeprefix(f"{start.task.key} "))
+        status, rule, reason = (
+            TaskStatus.TIMEDOUT,
+            "RETRY-3",
+            f"timed out after {format_duration(start.task.timeout_ms)}",
+        )
     elif cut and start.stop:
         if all(run.attempts == 0 for run in runs):
             return stopped_before_start(start.task.key, start.stop)
@@ -161,6 +170,7 @@ def _from_iterations(state: RunState, start: Start, runs: list[TaskRun]) -> tupl
     if any((runs[index].end_ms or 0) > first_end or index >= failed[0] + slots(loop) for index in later):
         text = "the other iterations are assumed to go on after one fails. They may be stopped instead."
         state.remark("EACH-5a", start.task.key, text)
-    which = f"all {len(runs):,} iterations" if len(failed) == len(runs) > 1 else None
-    which = which or f"{'iterations' if failed[1:] else 'iteration'} {listing(map(str, failed))} of {len(runs):,}"
+    if len(failed) == len(runs) > 1:
+        return TaskStatus.FAILED, "EACH-5", f"none of its {len(runs):,} iterations succeeded"
+    which = f"{'iterations' if failed[1:] else 'iteration'} {listing(map(str, failed))} of {len(runs):,}"
     return TaskStatus.FAILED, "EACH-5", f"{which} did not succeed"

@@ -13,6 +13,7 @@ from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.queueing import has_pipeline
+from wouldrun.rules.selection import ONE_TASK
 from wouldrun.rules.validity import MAX_RUN_JOB_CHAIN, longest_chain
 
 _MOST_FAULTS = 3
@@ -36,7 +37,7 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
             "RUNJOB-1a",
             f"A chain of four jobs is assumed to be supported: {' -> '.join(chain)}. The limit may be three.",
         )
-    if job.settings.get("continuous") is not None:
+    if job.is_continuous:
         advice = " Its tasks may not have dependencies." if any(task.depends_on for task in job.tasks) else ""
         yield Note(
             "RETRY-6", f"The job is continuous. This is one run of it, without its restarts or task_retry_mode.{advice}"
@@ -69,13 +70,16 @@ def round_notes(this: Round, earlier: list[Round]) -> Iterator[Note]:
             if run.status.startswith("SUCCESS")
             else ""
         )
-        yield Note("NOTIFY-2", f"Nobody is told that {listing(run.unreported_failures)} failed.{why}")
+        yield Note(
+            "NOTIFY-2",
+            f"Nobody is told that {listing(run.unreported_failures)} failed: no on_failure notification is sent.{why}",
+        )
     if run.status is RunStatus.SUCCESS_WITH_FAILURES:
         yield Note(
             "REPAIR-5", "It is assumed that this run can be repaired. The guide names only failed and canceled runs."
         )
     if run.repair_set and len(job.tasks) == 1:
-        yield Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
+        yield ONE_TASK
     if earlier and (
         added := [key for key in run.tasks if key not in earlier[-1].run.tasks and key not in (run.rerun or ())]
     ):

@@ -80,7 +80,9 @@ def unreported_failures(tasks: Mapping[str, TaskRun], notifications: list[Notifi
     """The paths of the tasks that failed, in child runs too, with no on_failure sent for them or their run."""
     told = {notification.task_key for notification in notifications if notification.event == "on_failure"}
     paths: dict[str, None] = {}
-    for key, run in tasks.items() if None not in told else ():
+    if None in told:  # the job's own alert went out
+        return []
+    for key, run in tasks.items():
         if not run.attempts:
             continue
         parts = run.iterations or [run]

@@ -10,7 +10,7 @@ from wouldrun.evaluator.plan import Plan, plan_of
 from wouldrun.evaluator.repair import select_for_repair
 from wouldrun.evaluator.run import play_run
 from wouldrun.evaluator.selection import part_of_run, turned_off, whole_run
-from wouldrun.evaluator.state import RunState, Selection, Stop, World, earliest
+from wouldrun.evaluator.state import Participants, RunState, Stop, World, earliest
 from wouldrun.evaluator.stops import cancellation, job_timeout
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario, Script
@@ -56,7 +56,7 @@ def _round(
     rules: RuleSet,
     scripts: Mapping[str, Script],
     parameters: Mapping[str, Resolved],
-    selection: Selection,
+    selection: Participants,
     stop: Stop | None,
     number: int,
 ) -> Round:

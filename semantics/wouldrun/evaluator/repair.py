@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from wouldrun.evaluator.binding import require_task
 from wouldrun.evaluator.plan import Plan
-from wouldrun.evaluator.state import RunState, Selection
+from wouldrun.evaluator.state import Participants, RunState
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Repair
@@ -14,7 +14,7 @@ from wouldrun.rules.disabling import disabled_tasks
 from wouldrun.rules.selection import repair_set
 
 
-def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]) -> Selection:
+def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]) -> Participants:
     """`off` holds the tasks that are explicitly disabled now."""
     graph, rules = plan.graph, run.rules
     if run.status is RunStatus.RUNNING:
@@ -36,7 +36,7 @@ def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, of
     unselected = kept & (before.selection.unselected | (graph.tasks.keys() - run.tasks.keys()))
     forced = before.selection.forced.union(key for key in named if statuses[key] is TaskStatus.DISABLED)
     still_disabled = [key for key in kept - unselected if statuses[key] is TaskStatus.DISABLED]
-    return Selection(
+    return Participants(
         disabled=frozenset(disabled_tasks(graph, rules, still_disabled, exempt=kept | forced)),
         unselected=unselected,
         forced=forced,

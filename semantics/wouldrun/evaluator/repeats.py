@@ -16,7 +16,7 @@ def _unsafe(job: Job, top: Job, run: Run, prefix: str = "") -> Iterator[tuple[st
         whole = run.tasks[task.key]
         parts = [(f"{task.key}[{index}]", each) for index, each in enumerate(whole.iterations or ())]
         for name, part in parts or [(task.key, whole)]:
-            if False in (task.facts.idempotent, task.body.facts.idempotent) and part.status in STARTED:
+            if task.facts.idempotent is False and part.status in STARTED:
                 yield prefix + name, part
             if part.child:
                 yield from _unsafe(top.children[part.child.job], top, part.child, f"{prefix}{name}/")

@@ -19,7 +19,7 @@ from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.reasons import what_they_did
 from wouldrun.rules.run_status import deciding_tasks, explained_status, leaves_of, run_status
 from wouldrun.rules.selection import repair_set
-from wouldrun.rules.worst_case import least, longest_path
+from wouldrun.rules.worst_case import run_bound
 
 
 async def play_run(state: RunState) -> Run:
@@ -98,7 +98,7 @@ def _summary(state: RunState) -> Run:
         reason=reason,
         tasks=tasks,
         duration_ms=None if end is None else end - state.start_ms,
-        worst_case_ms=least(longest_path(graph, bounds), state.job.timeout_ms or None),
+        worst_case_ms=run_bound(state.job, graph, bounds),
         repair_set=[]
         if end is None
         else repair_set(world.rules, graph, {key: run.status for key, run in tasks.items()}),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from wouldrun.evaluator.state import Selection
+from wouldrun.evaluator.state import Participants
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import RuleSet
 from wouldrun.rules.disabling import disabled_tasks
@@ -15,10 +15,10 @@ def turned_off(graph: Graph, scripts: Mapping[str, Script]) -> frozenset[str]:
     return frozenset(key for key, task in graph.tasks.items() if task.disabled).union(scripted)
 
 
-def whole_run(graph: Graph, rules: RuleSet, scripts: Mapping[str, Script]) -> Selection:
+def whole_run(graph: Graph, rules: RuleSet, scripts: Mapping[str, Script]) -> Participants:
     off = turned_off(graph, scripts)
-    return Selection(turned_off=off, disabled=frozenset(disabled_tasks(graph, rules, off)))
+    return Participants(turned_off=off, disabled=frozenset(disabled_tasks(graph, rules, off)))
 
 
-def part_of_run(graph: Graph, only: Sequence[str], scripts: Mapping[str, Script]) -> Selection:
-    return Selection(unselected=frozenset(graph.tasks.keys() - partial_run(graph, only, turned_off(graph, scripts))))
+def part_of_run(graph: Graph, only: Sequence[str], scripts: Mapping[str, Script]) -> Participants:
+    return Participants(unselected=frozenset(graph.tasks.keys() - partial_run(graph, only, turned_off(graph, scripts))))

@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from msgspec import Struct
 
-from wouldrun.evaluator.clock import Clock, Order, RunQueue
+from wouldrun.evaluator.clock import Clock
 from wouldrun.evaluator.plan import Plan
+from wouldrun.evaluator.run_queue import Order, RunQueue
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Job, Note
@@ -46,7 +47,7 @@ def not_started(key: str, status: TaskStatus, rule: str, reason: str) -> TaskRun
     return TaskRun(task_key=key, status=status, rule=rule, reason=reason)
 
 
-class Selection(Struct, frozen=True, kw_only=True):
+class Participants(Struct, frozen=True, kw_only=True):
     """Which tasks take part in a run or a repair."""
 
     turned_off: frozenset[str] = frozenset()
@@ -71,6 +72,7 @@ class World:
         self.disputed: dict[str, None] = {}  # the rules met on which the rule sets part
         self._remarks: dict[tuple[str, str], dict[str, None]] = {}
         self._iterations = 0
+        self._child_runs = 0
         self._child_task_runs = 0
 
     def remark(self, rule: str, path: str, text: str) -> None:
@@ -89,7 +91,10 @@ class World:
             raise LimitError(f"the run has more than the limit of {limits.ITERATIONS:,} loop iterations")
 
     def count_child_run(self, child: Job) -> None:
+        self._child_runs += 1
         self._child_task_runs += len(child.tasks)
+        if self._child_runs > limits.CHILD_RUNS:
+            raise LimitError(f"the Run Job tasks start more than the limit of {limits.CHILD_RUNS:,} child runs")
         if self._child_task_runs > limits.CHILD_TASK_RUNS:
             raise LimitError(f"the child runs hold more than the limit of {limits.CHILD_TASK_RUNS:,} tasks")
 
@@ -102,7 +107,7 @@ class RunState(Struct, kw_only=True):
     graph: Graph
     scripts: Mapping[str, Script]
     parameters: Mapping[str, Resolved]
-    selection: Selection
+    selection: Participants
     stop: Stop | None
     start_ms: int = 0
     repair_count: int = 0

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from wouldrun.evaluator.clock import Admission, Clock, RunQueue
+from wouldrun.evaluator.clock import Clock
+from wouldrun.evaluator.run_queue import Admission, RunQueue
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run, TriggeredRun
 from wouldrun.model.status import RunStatus

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from wouldrun.evaluator.state import Ended, RunState
 from wouldrun.model.job import Task
-from wouldrun.model.scenario import UNSCRIPTED, Script, overlay
+from wouldrun.model.scenario import Script
 from wouldrun.model.status import STARTED, TaskStatus
 from wouldrun.model.values import Value, as_json, as_text, size_in_bytes
 from wouldrun.rules.parameters import TASK_VALUE_BYTES, fixed_lookup, keyed_parameters, takes_job_parameters
@@ -56,7 +56,7 @@ def _scripted(script: Script, status: TaskStatus, key: str) -> Value | Absent:
 def _gathered(state: RunState, loop: Ended, key: str) -> Value | Absent:
     """A nested task's value: an array by iteration."""
     values = [
-        _scripted(overlay(loop.script, loop.script.iterations.get(index, UNSCRIPTED)), iteration.status, key)
+        _scripted(loop.script.of_iteration(index), iteration.status, key)
         for index, iteration in enumerate(loop.run.iterations or ())
     ]
     if all(isinstance(value, Absent) for value in values):
@@ -129,7 +129,7 @@ def executions(ended: Ended | None) -> int:
     return ended.earlier_attempts + (ended.run.attempts or 0) if ended else 0
 
 
-def parameters_of(state: RunState, key: str, reader: Task, item: Value | Absent) -> dict[str, str] | list[str]:
+def received_parameters(state: RunState, key: str, reader: Task, item: Value | Absent) -> dict[str, str] | list[str]:
     if not reader.parameters:
         if not state.parameters or not takes_job_parameters(reader):
             return {}

@@ -33,7 +33,7 @@ class Variation(Struct, frozen=True):
 
 
 class Variations:
-    """The job timeout is off, and a variation may neither disable a task nor keep one from ending."""
+    """The job timeout is off, and a variation may not disable a task."""
 
     def __init__(self, plan: Plan, rules: RuleSet, parameters: Mapping[str, str], base: Mapping[str, Script]) -> None:
         self._plan = plan
@@ -68,7 +68,8 @@ class Variations:
                     if key not in queued:
                         queued.add(key)
                         heappush(pending, self._rank[key])
-        return Variation(run_status(statuses, self._leaf), statuses, state.ended)
+        endless = TaskStatus.RUNNING in statuses.values()
+        return Variation(RunStatus.RUNNING if endless else run_status(statuses, self._leaf), statuses, state.ended)
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:

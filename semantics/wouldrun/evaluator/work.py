@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from wouldrun.evaluator.attempts import Attempts, describe_attempts, play_attempts, scripted_steps
 from wouldrun.evaluator.state import Ended, RunState, Stop, not_started
-from wouldrun.evaluator.values import Absent, missing_value, oversized, parameters_of
+from wouldrun.evaluator.values import Absent, missing_value, oversized, received_parameters
 from wouldrun.model.job import Task
 from wouldrun.model.run import Attempt, Run, TaskRun
 from wouldrun.model.scenario import Script
@@ -32,11 +32,6 @@ class Start(Struct, frozen=True):
     @property
     def deadline(self) -> int | None:
         return self.stop.at_ms if self.stop else None
-
-    @property
-    def expected_ms(self) -> int | None:
-        declared = self.body.facts.duration_ms
-        return self.task.facts.duration_ms if declared is None else declared
 
 
 def at_once(start: Start, status: TaskStatus, rule: str, reason: str, branch: str | None = None) -> Ended:
@@ -72,7 +67,9 @@ def do_work(state: RunState, start: Start) -> Ended:
     if too_large:
         results = tuple(Outcome.FAILURE if result is Outcome.SUCCESS else result for result in results)
     policy = policy_of(body, state.world.rules)
-    steps = scripted_steps(results, script.durations or (start.expected_ms or 0,), body.timeout_ms)
+    durations = script.durations or (start.task.facts.duration_ms or 0,)
+    # An iteration can hang until its loop's timeout.
+    steps = scripted_steps(results, durations, body.timeout_ms, can_hang=start.task.timeout_ms > 0)
     attempts = play_attempts(policy, steps, start.at_ms, start.deadline)
     if attempts.status is not TaskStatus.SUCCESS or attempts.count != 1:
         _remark_on(state, start, attempts)
@@ -112,7 +109,7 @@ def ended_by(
         attempts=attempts.count,
         start_ms=start.at_ms,
         end_ms=attempts.end_ms,
-        parameters=parameters_of(state, start.task.key, body, start.item),
+        parameters=received_parameters(state, start.task.key, body, start.item),
         history=attempts.history,
         child=child,
     )

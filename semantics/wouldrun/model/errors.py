@@ -1,6 +1,6 @@
 """What can be wrong with the input."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
@@ -17,6 +17,7 @@ class Fault(Struct, frozen=True):
     fix: str
     blocking: bool = False
     rule: str | None = None
+    meant: str | None = None  # for a misspelt field
 
 
 class Error(Exception):
@@ -55,6 +56,17 @@ def nearest(name: str, names: Iterable[str], cutoff: float = 0.6) -> str | None:
     by_folded = {other.casefold(): other for other in sorted(names)}
     matches = get_close_matches(name.casefold(), by_folded, n=1, cutoff=cutoff)
     return by_folded[matches[0]] if matches else None
+
+
+class Speller:
+    """Each search for a near name reads every name, so a job with very many slips gets only the first few."""
+
+    def __init__(self) -> None:
+        self._comparisons = 0
+
+    def nearest(self, name: str, names: Collection[str], but: str | None = None) -> str | None:
+        spent, self._comparisons = self._comparisons, self._comparisons + len(names)
+        return nearest(name, (other for other in names if other != but)) if spent < 20_000 else None
 
 
 def suggestion(name: str, names: Iterable[str]) -> str:

@@ -120,6 +120,10 @@ class Job(Struct, frozen=True, kw_only=True):
     def task_keys(self) -> list[str]:
         return [task.key for task in self.tasks]
 
+    @property
+    def is_continuous(self) -> bool:
+        return self.settings.get("continuous") is not None
+
     def all_tasks(self) -> Iterator[Task]:
         """The tasks, each loop followed by its nested task."""
         for task in self.tasks:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.job import Job
@@ -32,6 +33,10 @@ class Script(Struct, frozen=True, kw_only=True):
     @property
     def disabled(self) -> bool:
         return Outcome.DISABLED in self.results
+
+    def of_iteration(self, index: int) -> "Script":
+        """A loop's script, under what it says of that one iteration."""
+        return overlay(replace(self, iterations={}), self.iterations.get(index, UNSCRIPTED))
 
 
 UNSCRIPTED = Script()

@@ -20,6 +20,7 @@ class Position(Struct, frozen=True, order=True):
 # A document may hold millions of values, so line, column and quoting share one integer: the mark.
 LINE_SHIFT = 28
 UNQUOTED = 1
+_FLAGS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
 class Text(str):
@@ -69,6 +70,10 @@ def dig(node: Node, *keys: str) -> Node:
     for key in keys:
         node = node.get(key) if isinstance(node, Map) else None
     return node
+
+
+def flag(node: Node) -> bool | None:
+    return _FLAGS.get(node.lower()) if isinstance(node, Text) else None
 
 
 def maps_in(node: Node) -> list[Map]:

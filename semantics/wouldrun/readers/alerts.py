@@ -1,15 +1,15 @@
 """The notification settings of a job or a task."""
 
+from wouldrun.model.fields import ALERT_SECTIONS
 from wouldrun.model.job import Alerts
 from wouldrun.model.source import Map, Text, dig
 from wouldrun.readers.fields import Fields, whole_number
 
-_SECTIONS = frozenset({"email_notifications", "webhook_notifications", "notification_settings", "health"})
 _NO_ALERTS = Alerts()
 
 
 def read_alerts(settings: Map, fields: Fields) -> Alerts:
-    if _SECTIONS.isdisjoint(settings):
+    if ALERT_SECTIONS.isdisjoint(settings):
         return _NO_ALERTS
     email = fields.mapping(settings, "email_notifications", needed=False)
     webhooks = fields.mapping(settings, "webhook_notifications", needed=False)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wouldrun.model.errors import ReadError, suggestion
 from wouldrun.model.job import SUBSTITUTION, Job, Note, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, place, position_of, texts_in
+from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, place, position_of, texts_in
 from wouldrun.model.values import parse_value
 from wouldrun.readers.document import WAY_ROUND, parse
 from wouldrun.readers.files import read_text
@@ -57,7 +57,7 @@ class Bundle:
                     yield path
 
     def default_target(self) -> str | None:
-        defaults = [str(name) for name, target in self.targets.items() if dig(target, "default") == "true"]
+        defaults = [str(name) for name, target in self.targets.items() if flag(dig(target, "default"))]
         if len(defaults) > 1:
             problem = f"several targets are the default: {', '.join(defaults)}. Choose one with -t."
             raise ReadError(problem, Position(self.file))

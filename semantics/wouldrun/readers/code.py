@@ -8,22 +8,18 @@ import sys
 import warnings
 
 from wouldrun.model.errors import Error
-from wouldrun.model.job import Task
-from wouldrun.model.source import Text, dig
+from wouldrun.model.source import Text
 from wouldrun.readers.files import read_text
 
-_PATHS = {"notebook_task": "notebook_path", "spark_python_task": "python_file"}
 # Any other import may be the user's own helper, which could set values.
 _LIBRARIES = {"pyspark", "pandas", "numpy", "delta", "databricks", "requests", "yaml", "dateutil", "pytz", "mlflow"}
 _DYNAMIC = {"exec", "eval", "getattr", "globals", "__import__", "importlib", "runpy", "get_ipython"}
 _RUNS_OTHER_CODE = re.compile(r"^\s*(?:# MAGIC\s*)?%(?:run|scala|r|python)\b", re.MULTILINE)
 
 
-def values_set(task: Task) -> dict[str, bool] | None:
+def values_set(path: Text) -> dict[str, bool] | None:
     """Each key, and whether its value is a float. None if the file is absent, or may set others."""
-    kind = task.kind or ""
-    path = dig(task.settings, kind, _PATHS.get(kind, ""))
-    if not isinstance(path, Text) or os.path.isabs(path) or dig(task.settings, kind, "source") == "GIT":
+    if os.path.isabs(path):
         return None
     base = os.path.join(os.path.dirname(path.file), path)
     candidates = [base] if base.endswith((".py", ".ipynb")) else [f"{base}.py", f"{base}.ipynb"]

@@ -15,6 +15,7 @@ _NOT_READ = {
     (".tf", ".tf.json", ".hcl"): "Terraform is not read yet. Deploy it and use the output of `databricks jobs get`.",
     (".py", ".ipynb"): f"jobs defined in Python are not read yet. {WAY_ROUND}",
 }
+_MANY_EVENTS = 500_000
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _JSON_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _JSON_TOKEN = re.compile(rf"{_JSON_STRING}|[\[\]{{}}\n]|[^\s,:\[\]{{}}]+")
@@ -44,7 +45,7 @@ def _parse_json(text: str, file: str) -> Node:
     if len(text) > limits.NODES:
         # Counted first, since loading so many nodes would take gigabytes.
         bare = re.sub(_JSON_STRING, "", text)
-        if bare.count(",") + bare.count(":") >= limits.NODES:
+        if sum(map(bare.count, ",:[{")) - bare.count("[]") - bare.count("{}") >= limits.NODES:
             raise too_many_nodes(Position(file))
     try:
         json.loads(text, parse_int=len, object_pairs_hook=len)
@@ -126,7 +127,10 @@ def _yaml_documents(text: str, file: str) -> list[Node]:
     anchors: dict[str, tuple[Node, int, int]] = {}
     open_anchors: list[str | None] = []
     event: Any
-    for event in iter(yaml.CBaseLoader(text).get_event, None):
+    for number, event in enumerate(iter(yaml.CBaseLoader(text).get_event, None)):
+        # The library counts events ten times faster than they are walked. Few end a container, and the rest are nodes.
+        if number == _MANY_EVENTS and yaml.CBaseLoader(text).raw_parse() > limits.NODES * 1.25:
+            raise too_many_nodes(Position(file))
         kind = type(event)
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             closed = builder.close()

@@ -42,7 +42,7 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
         case "run":
             yield (), item.run_status(), item
         case "tasks":
-            yield from (((task,), entry.task_status(), entry) for task, entry in item.entries().items())
+            yield from (((task,), _status_or_branch(entry), entry) for task, entry in item.entries().items())
         case "attempts":
             yield from (((task,), _or_unbounded(entry, Item.count), entry) for task, entry in item.entries().items())
         case "duration" | "worst_case":
@@ -61,6 +61,10 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
                     yield (task,), {}, entry
                 else:
                     yield from (((task, name), value, entry) for name, value in read_parameters(entry).items())
+
+
+def _status_or_branch(item: Item) -> str:
+    return item.text().lower() if item.text().lower() in ("true", "false") else item.task_status()
 
 
 def _or_unbounded(item: Item, read: Callable[[Item], int]) -> int | None:

@@ -55,13 +55,19 @@ def _owners(job: Job, path: str) -> list[Job]:
 
 def annotated(job: Job, facts: Mapping[str, Item]) -> Job:
     """The job with the facts about its own tasks. Those about other tasks are passed over."""
-    return job.map_tasks(lambda task: _task(task, facts)) if facts else job
+    return replace(job, tasks=tuple(_with_own(task, facts) for task in job.tasks)) if facts else job
 
 
-def _task(task: Task, facts: Mapping[str, Item]) -> Task:
-    item = facts.get(task.key)
-    if item is None:
-        return task
+def _with_own(task: Task, facts: Mapping[str, Item]) -> Task:
+    """A loop and its nested task share one set of facts, in which the nested task's win."""
+    for key in dict.fromkeys((task.key, task.body.key)):
+        task = _added(task, facts[key]) if key in facts else task
+    if task.for_each:
+        task = replace(task, for_each=replace(task.for_each, task=replace(task.body, facts=task.facts)))
+    return task
+
+
+def _added(task: Task, item: Item) -> Task:
     given = {_READERS[name][0]: _READERS[name][1](entry) for name, entry in item.record(schema.FACTS).items()}
     merged = replace(task.facts, position=item.position, **given)
     if merged.max_duration_ms is not None and (merged.duration_ms or 0) > merged.max_duration_ms:

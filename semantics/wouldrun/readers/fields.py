@@ -6,20 +6,15 @@ from typing import TypeVar
 
 from wouldrun.model.errors import Fault, suggestion
 from wouldrun.model.job import SUBSTITUTION
-from wouldrun.model.source import Map, Node, Seq, Text, position_of
+from wouldrun.model.source import Map, Node, Seq, Text, flag, position_of
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _WHOLE_NUMBER = re.compile(r"\s*([-+]?[0-9][0-9_]{0,24})(?:\.0*)?\s*")
-_FLAGS = dict.fromkeys(("true", "yes", "y", "on"), True) | dict.fromkeys(("false", "no", "n", "off"), False)
 
 
 def whole_number(node: Node) -> int | None:
     match = _WHOLE_NUMBER.fullmatch(node) if isinstance(node, Text) else None
     return int(match[1].replace("_", "")) if match else None
-
-
-def flag(node: Node) -> bool | None:
-    return _FLAGS.get(node.lower()) if isinstance(node, Text) else None
 
 
 def is_unknown(node: Node) -> bool:

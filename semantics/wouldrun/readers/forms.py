@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault, ReadError, suggestion
 from wouldrun.model.job import Job, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of
+from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, maps_in, place, position_of
 from wouldrun.readers.bundle import Bundle
-from wouldrun.readers.fields import flag, whole_number
+from wouldrun.readers.fields import whole_number
 from wouldrun.readers.job import read_job
 from wouldrun.readers.task import type_keys
 

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault
+from wouldrun.model.fields import ALERT_SECTIONS
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Map, Node, Text, dig, place, position_of
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
 from wouldrun.readers.fields import Fields, is_unknown
 from wouldrun.readers.task import read_task, type_keys
-
-_JOB_ONLY = frozenset({"email_notifications", "webhook_notifications", "notification_settings", "health"})
 
 
 def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated_edges: bool = False) -> Job:
@@ -24,7 +23,7 @@ def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated
     single = settings.get("tasks") is None and bool(type_keys(settings))
     if single:
         # API 2.0: the timeout and the retries that sit on the job are those of its one task.
-        own = Map({name: value for name, value in settings.items() if name not in _JOB_ONLY})
+        own = Map({name: value for name, value in settings.items() if name not in ALERT_SECTIONS})
         tasks = [read_task(place(own, settings.file, settings.mark), "main", fields, ids, False)]
     else:
         tasks = _tasks(key, settings, fields, ids, drop_repeated_edges)

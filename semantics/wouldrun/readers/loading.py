@@ -112,7 +112,9 @@ def changed_job(fields: Mapping[str, Item], holder: Document, flags: Selection, 
     (source,) = read_sources(
         document.root, document.file, document.texts, flags.target, flags.variables, shared_variables=True
     )
-    name = original.key if original.key in source.jobs else None if len(source.jobs) == 1 else original.name
+    name: str | None = original.key
+    if original.key not in source.jobs:
+        name = original.name if len(source.jobs) > 1 else None
     job = with_children(find_job(source, name), source)
     children = {key: _inheriting(child, original.children.get(key)) for key, child in job.children.items()}
     return replace(_inheriting(job, original), children=children)

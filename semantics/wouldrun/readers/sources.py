@@ -35,6 +35,8 @@ class Document(Struct, frozen=True):
 
 def open_document(source: object) -> Document:
     """`source` is a path, `-` for standard input, or Python data."""
+    if isinstance(source, Job):
+        raise ReadError("this takes a source, such as a path or a dict, and not a job that is already loaded")
     if not isinstance(source, str | os.PathLike):
         return Document(tree_of(source, "<data>"), "<data>", {})
     file = STDIN if source == "-" else str(os.fspath(source))
@@ -59,7 +61,8 @@ def _no_bundle(folder: str) -> str:
 
 def no_job(source: Source) -> ReadError:
     under = f" under target '{source.target}'" if source.target else ""
-    problem = f"no job found{under}. Expected resources.jobs, a Jobs API payload, or a list of tasks."
+    problem = f"no job found{under}. Expected resources.jobs, a Jobs API payload, or a list of tasks such as"
+    problem += " [{task_key: a}, {task_key: b, depends_on: [a]}]"
     return ReadError(problem, Position(source.file))
 
 

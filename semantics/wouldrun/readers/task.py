@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from wouldrun.model.fields import CLUSTER_FIELDS
 from wouldrun.model.job import Condition, Dependency, ForEach, Task
 from wouldrun.model.source import Map, Seq, Text, place, texts_in
 from wouldrun.model.status import Operator, RunIf
@@ -9,7 +10,6 @@ from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
 from wouldrun.readers.fields import Fields, is_unknown, whole_number
 
-_COMPUTE = ("existing_cluster_id", "job_cluster_key", "new_cluster")
 _PARAMETER_FIELDS = ("base_parameters", "named_parameters", "job_parameters", "parameters", "commands")
 # With several type keys, which is a fault, control flow comes first: the edges rely on it.
 _CONTROL_FLOW = ("condition_task", "for_each_task", "run_job_task")
@@ -41,7 +41,7 @@ def read_task(settings: Map, key: str, fields: Fields, ids: Mapping[str, str], d
         retry_interval_ms=fields.integer(settings, "min_retry_interval_millis") or 0,
         retry_on_timeout=bool(fields.flag(settings, "retry_on_timeout")),
         timeout_ms=(fields.integer(settings, "timeout_seconds") or 0) * 1000,
-        names_compute=any(settings.get(name) is not None for name in _COMPUTE)
+        names_compute=any(settings.get(name) is not None for name in CLUSTER_FIELDS)
         or bool(body and body.get("warehouse_id")),
         disable_auto_optimization=bool(fields.flag(settings, "disable_auto_optimization", needed=False)),
         condition=_condition(body, fields) if body is not None and kind == "condition_task" else None,

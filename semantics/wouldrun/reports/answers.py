@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from wouldrun.analysis.space import DESCRIPTION
-from wouldrun.analysis.witness import in_words
+from wouldrun.analysis.wording import in_words
 from wouldrun.model.durations import format_duration
 from wouldrun.model.status import RuleSet
 from wouldrun.model.words import counted, listing
@@ -48,7 +48,10 @@ def duration_report(answer: "Duration") -> list[Section]:
     for task in answer.tasks:
         if task.task_key in unbounded:
             causes.setdefault(task.unbounded_because or "", []).append(task.task_key)
-    head += [Prose(f"{keys_or_none(keys, 12)}: {why}", "Unbounded") for why, keys in causes.items()]
+    head += [
+        Prose(f"{keys_or_none(keys, 12)}: {'for each, ' if keys[1:] else ''}{why}", "Unbounded")
+        for why, keys in causes.items()
+    ]
     if answer.hang_seconds is not None:
         text = f"{in_time(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
         head.append(Prose(text, "If all hang"))
@@ -99,7 +102,8 @@ def risks_report(risks: "Risks") -> list[Section]:
     if 0 in by_size:
         verdict = f"{ends} even when no task is made to fail"
     elif by_size:
-        verdict = f"{ends} after {listing((_sized(len(sets), size) for size, sets in by_size.items()), 9, 'or')}"
+        counts = listing((_sized(len(sets), size) for size, sets in by_size.items()), 9)
+        verdict = f"{counts} can{' each' if risks.sets[1:] else ''} make the run end {risks.status}"
     else:
         none = f"no set of up to {counted(risks.size, 'failure')} makes the run end {risks.status}"
         verdict = none if risks.complete else "undecided"

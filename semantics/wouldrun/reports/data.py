@@ -96,7 +96,7 @@ def _placed(value: msgspec.Struct) -> Data:
 
 
 def findings_data(findings: "Findings") -> Data:
-    data = _fields(findings, "jobs", "complete", "findings", "ignored", "undecided")
+    data = _fields(findings, "jobs", "complete", "findings", "ignored", "undecided", "unchecked_targets")
     return data | {"errors": [_placed(error) for error in findings.errors]}
 
 

@@ -2,7 +2,7 @@
 
 from wouldrun.analysis.changes import Change
 from wouldrun.analysis.diff import Diff, Difference
-from wouldrun.analysis.witness import in_words
+from wouldrun.analysis.wording import in_words
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
 from wouldrun.reports.answers import MORE_BUDGET, in_time, scope
@@ -35,7 +35,7 @@ def diff_report(diff: Diff) -> list[Section]:
     return [
         head,
         *(_group(groups[kind]) for kind in sorted(groups, key=lambda kind: kind is None)),
-        titled("Attempts, times and defaults", _shortened([_change(change) for change in diff.changes])),
+        titled("Attempts, times, alerts and defaults", _shortened([_change(change) for change in diff.changes])),
         scope(diff.rules),
         notes_section(diff.notes),
     ]
@@ -70,7 +70,7 @@ def _group(differences: list[Difference]) -> Section:
         title = f"These scenarios {effect} (was {old}, now {new})"
         lines = [Prose(f"when {_when(each)}", "-") for each in differences]
     replay = command_block(first.new.command)
-    lead = [Prose(f"To see the new behaviour when {_when(first)}:")] if replay else []
+    lead = [Prose(f"To see the new behaviour when {in_words(first.new.outcomes)}:")] if replay else []
     return titled(title, [*_shortened(lines), *lead, *replay])
 
 

@@ -18,6 +18,8 @@ def tally(result: Findings, shown: Sequence[Finding]) -> str:
     ]
     text = f"Checked {counted(result.jobs, 'job')}: {listing(found) or 'no problems'}"
     text += f", with {result.ignored:,} more ignored." if result.ignored else "."
+    if result.unchecked_targets:
+        text += f" Other targets were not checked: {listing(result.unchecked_targets, 6)}. Name one with -t."
     if result.errors:
         text += f" {counted(len(result.errors), 'input')} could not be used."
     if result.undecided:

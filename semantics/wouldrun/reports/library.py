@@ -10,11 +10,11 @@ from wouldrun.study.example import Example
 from wouldrun.study.wording import scenario_in_words
 
 _NEXT = """\
-wouldrun demo --source > nightly.scenarios.yml      # keep this job, and ask your own questions:
+wouldrun demo --source > nightly.scenarios.yml   # keep this job, then:
 wouldrun run nightly.scenarios.yml --fail publish
 wouldrun table nightly.scenarios.yml --summary
 wouldrun check path/to/your/bundle
-wouldrun demo --list                                # worked examples
+wouldrun demo --list                             # worked examples
 wouldrun quiz"""
 
 

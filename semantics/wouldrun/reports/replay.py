@@ -6,7 +6,8 @@ from wouldrun.model.words import counted
 from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim, as_sentence, keys_or_none, notes_section, titled
 from wouldrun.reports.data import Data, pretty_json
 from wouldrun.reports.run import shortened, task_grid
-from wouldrun.verify.replay import RUNS, Mismatch, Replay
+from wouldrun.rules.run_if import RUNS
+from wouldrun.verify.replay import Mismatch, Replay
 
 
 def replay_report(replay: Replay) -> list[Section]:

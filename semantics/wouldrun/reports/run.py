@@ -1,6 +1,6 @@
 """One run, for people: the answer first, then each task with its reason."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from wouldrun.model.durations import format_duration
 from wouldrun.model.run import Notification, Run, TaskRun
@@ -15,8 +15,13 @@ _MOST_NOTIFICATIONS = 20
 Row = tuple[str, TaskRun]
 
 
-def run_report(run: Run, *, every_task: bool = False, parameters: bool = False) -> list[Section]:
+def run_report(
+    run: Run, *, every_task: bool = False, parameters: bool = False, scripted: Iterable[str] = ()
+) -> list[Section]:
+    """`scripted` are the tasks that were told to fail, time out or be canceled."""
     sections = _round(run, run.job, every_task, parameters)
+    if idle := [key for key in scripted if key in run.tasks and run.tasks[key].attempts == 0]:
+        sections[0].append(Prose(f"the script for {listing(idle)}, which never started", "No effect"))
     for number, repaired in enumerate(run.repairs, 1):
         sections += _round(repaired, f"After repair {number}", every_task, parameters)
     return sections

@@ -5,7 +5,7 @@ import re
 from wouldrun.analysis.run_if_table import RunIfRow
 from wouldrun.model.status import RuleSet, RunIf
 from wouldrun.reports.blocks import Block, Grid, Heading, Prose, Section, Verbatim, titled
-from wouldrun.reports.terminal import aligned
+from wouldrun.reports.terminal import WIDTH, aligned
 
 
 def run_if_cells(rows: list[RunIfRow]) -> list[list[str]]:
@@ -23,15 +23,19 @@ def _upstream(row: RunIfRow) -> str:
     return " + ".join(row.upstream) or "none"
 
 
-def run_if_report(rows: list[RunIfRow], rules: RuleSet, *, narrow: bool) -> list[Section]:
-    """`narrow` shortens the words, for a terminal."""
+def run_if_report(rows: list[RunIfRow], rules: RuleSet, width: int | None) -> list[Section]:
+    """With a `width`, the words are shortened and, if need be, the table is cut in two."""
     cells = run_if_cells(rows)
     grid: Block = Grid(["Dependencies", *RunIf], cells)
     key = "An untaken dependency is one on an If/else outcome that was not given."
-    if narrow:
+    if width:
         headers = [re.sub("^(AT_LEAST_|ALL_|NONE_)", "\\1\n", run_if) for run_if in RunIf]
         short = [[cell.replace("UPSTREAM_", "UP_") for cell in row] for row in cells]
-        grid = Verbatim("\n".join(aligned(["\nDependencies", *headers], short)))
+        parts = [slice(0, 6)] if width >= WIDTH else [slice(0, 3), slice(3, 6)]
+        tables = (
+            aligned(["\nDependencies", *headers[part]], [[row[0], *row[1:][part]] for row in short]) for part in parts
+        )
+        grid = Verbatim("\n\n".join("\n".join(lines) for lines in tables))
         key += " UP_ is short for UPSTREAM_."
     disputes = [
         Prose(f"{run_if} gives {result}", _upstream(row)) for row in rows for run_if, result in row.other_rules.items()

@@ -3,7 +3,7 @@
 from wouldrun.model.words import listing
 from wouldrun.reports.blocks import Heading, Prose, Section, command_block
 from wouldrun.reports.terminal import one_line
-from wouldrun.verify.suite import Ending, Result, Suite
+from wouldrun.verify.suite import Grade, Result, Suite
 
 
 def problem_lines(result: Result) -> list[str]:
@@ -12,18 +12,19 @@ def problem_lines(result: Result) -> list[str]:
     return [*map(one_line, lines), *([f"To see it: {result.command}"] if result.command else [])]
 
 
-def suite_report(suite: Suite) -> list[Section]:
+def suite_report(suite: Suite, *, with_errors: bool) -> list[Section]:
     by_file: dict[str, list[Result]] = {}
     for result in suite.results:
         by_file.setdefault(result.position.file, []).append(result)
     passed: Section = [
         Prose(f"{file} ({len(results)})", "passed")
         for file, results in by_file.items()
-        if all(result.outcome is Ending.PASSED for result in results)
+        if all(result.outcome is Grade.PASSED for result in results)
     ]
-    failed = [_failure(result) for result in suite.results if result.outcome is not Ending.PASSED]
-    words = {Ending.ERROR: "in error"}
-    counts = [f"{count:,} {words.get(outcome, outcome)}" for outcome in Ending if (count := suite.count(outcome))]
+    quiet = (Grade.PASSED,) if with_errors else (Grade.PASSED, Grade.ERROR)
+    failed = [_failure(result) for result in suite.results if result.outcome not in quiet]
+    words = {Grade.ERROR: "in error"}
+    counts = [f"{count:,} {words.get(outcome, outcome)}" for outcome in Grade if (count := suite.count(outcome))]
     return [passed, *failed, [Prose(f"{listing(counts, 4)}.")]]
 
 

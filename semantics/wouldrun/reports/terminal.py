@@ -54,7 +54,7 @@ def _section(blocks: Sequence[Block], width: int) -> Iterator[str]:
             margin = "  "
             yield from wrapped(block.text, width)
         elif isinstance(block, Verbatim):
-            yield from (f"  {line}" for line in printable(block.text).split("\n"))
+            yield from (line and f"  {line}" for line in printable(block.text).split("\n"))
         elif isinstance(block, Grid):
             yield from grid_lines(block, width)
         else:

@@ -350,5 +350,7 @@ RULES = (
          "takes a loop's length from a parameter's default."),
     Rule("ANALYSIS-2", _ASSUMED, _OURS,
          "An analysis stops when its budget runs out, and labels what it has as partial or undecided."),
+    Rule("ANALYSIS-3", _ASSUMED, _OURS,
+         "Over every scenario, a For each or Run Job task is one task, and what happens inside it is not varied."),
 )
 # fmt: on

@@ -11,13 +11,16 @@ from wouldrun.rules.suppliers import control_suppliers
 
 
 def outlives_its_supplier(graph: Graph, rules: RuleSet, task: Task, disabled: Collection[str]) -> bool:
-    return survives_disabling(BOOLEANS, rules, any(key in disabled for key in control_suppliers(graph, task)))
+    suppliers = control_suppliers(graph, task) if disabled else ()
+    return survives_disabling(BOOLEANS, rules, any(key in disabled for key in suppliers))
 
 
 def disabled_tasks(graph: Graph, rules: RuleSet, turned_off: Iterable[str], exempt: Collection[str] = ()) -> set[str]:
     """The tasks `turned_off`, and those that they take with them. `exempt` tasks are never taken."""
     disabled = set(turned_off)
-    for task in graph.order if disabled else ():
+    if not disabled:
+        return disabled
+    for task in graph.order:
         states = {parent in disabled for parent in graph.parents[task.key]}
         if (
             task.key not in exempt

@@ -1,13 +1,13 @@
 """What a For each task accepts as inputs, and how many iterations run at once (EACH-1 to EACH-3)."""
 
-from wouldrun.model.job import ForEach, Task
+from wouldrun.model.job import ForEach
 from wouldrun.model.values import Value, parse_value, size_in_bytes
+from wouldrun.rules.parameters import TASK_VALUE_BYTES
 from wouldrun.rules.references import references_in
 
 MAX_CONCURRENCY = 100
 LITERAL_CHARACTERS = 5000
 PARAMETER_CHARACTERS = 10_000
-VALUE_BYTES = 48 * 1024
 SQL_ROWS = 1000
 
 
@@ -24,7 +24,7 @@ def loop_items(loop: ForEach, resolved: str) -> list[Value] | str:
     if len(loop.inputs) > LITERAL_CHARACTERS:
         return f"are longer than the {LITERAL_CHARACTERS:,} characters allowed in the definition"
     if any(reference.task_key for reference in references):
-        if size_in_bytes(resolved) > VALUE_BYTES:
+        if size_in_bytes(resolved) > TASK_VALUE_BYTES:
             return "are larger than the 48 KB allowed from a task"
         if len(items) > SQL_ROWS and any(reference.value_key == "output.rows" for reference in references):
             return f"are more than the {SQL_ROWS:,} rows that a SQL task can output"
@@ -36,9 +36,3 @@ def loop_items(loop: ForEach, resolved: str) -> list[Value] | str:
 def slots(loop: ForEach) -> int:
     """QUEUE-3: a pipeline runs one update at a time, whatever the loop allows."""
     return 1 if loop.task.kind == "pipeline_task" else loop.concurrency
-
-
-def declared_count(task: Task) -> int | None:
-    """How many iterations `facts` says that a loop has."""
-    count = task.facts.iteration_count
-    return task.body.facts.iteration_count if count is None else count

@@ -30,6 +30,7 @@ class Verdict(StrEnum):
     UNMET = "unmet"
 
 
+RUNS = "RUNS"  # stands beside the statuses of skipped tasks, for one that starts
 SKIPPED_AS = {
     Verdict.DISABLED: TaskStatus.DISABLED,
     Verdict.IDLE_ROOT: TaskStatus.EXCLUDED,

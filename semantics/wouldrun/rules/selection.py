@@ -2,10 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.rules.graph import Graph
 from wouldrun.rules.logic import BOOLEANS, Bit, Logic
 from wouldrun.rules.run_if import FAILED_OR_CANCELED
+
+ONE_TASK = Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
 
 
 def needs_repair(

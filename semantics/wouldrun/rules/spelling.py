@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from wouldrun.model.errors import Fault, nearest
+from wouldrun.model.fields import ALERT_SECTIONS, RETRY_FIELDS
 from wouldrun.model.job import Job
 from wouldrun.model.source import Map, Node, key_position, maps_in
 
-_ALERTS = {"email_notifications", "webhook_notifications", "notification_settings", "health"}
-_RETRIES = {"max_retries", "min_retry_interval_millis", "retry_on_timeout"}
 _TYPES = {"condition_task", "for_each_task", "run_job_task", "notebook_task", "pipeline_task"}
 _EVENTS = {"on_start", "on_success", "on_failure", "on_duration_warning_threshold_exceeded"}
 _MUTES = {"no_alert_for_skipped_runs", "no_alert_for_canceled_runs", "alert_on_last_attempt"}
 _READ = {
-    "job": {"tasks", "parameters", "timeout_seconds", "max_concurrent_runs", "queue", *_ALERTS},
+    "job": {"tasks", "parameters", "timeout_seconds", "max_concurrent_runs", "queue", *ALERT_SECTIONS},
     "task": {"task_key", "depends_on", "run_if", "disabled", "timeout_seconds", "disable_auto_optimization"}
-    | _ALERTS
-    | _RETRIES
+    | ALERT_SECTIONS
+    | set(RETRY_FIELDS)
     | _TYPES,
     "dependency": {"task_key", "outcome"},
     "for_each_task": {"inputs", "concurrency", "task"},
@@ -54,7 +53,7 @@ def _slips(settings: Node, kind: str, task_key: str | None) -> Iterator[Fault]:
     if not isinstance(settings, Map):
         return
     for field, value in settings.items():
-        if field in _ALERTS:
+        if field in ALERT_SECTIONS:
             yield from _slips(value, "notifications", task_key)
         elif field not in _READ[kind] and value is not None and (meant := _meant(str(field), kind)):
             message = f"'{field}' is not a field that the platform has here, so it has no effect"
@@ -66,6 +65,7 @@ def _slips(settings: Node, kind: str, task_key: str | None) -> Iterator[Fault]:
                 message,
                 f"Use '{meant}'{where}.",
                 rule="VALID-13",
+                meant=meant,
             )
 
 

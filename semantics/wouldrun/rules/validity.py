@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from wouldrun.model import limits
-from wouldrun.model.errors import Fault, nearest
+from wouldrun.model.errors import Fault, Speller
+from wouldrun.model.fields import RETRY_FIELDS
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Text, dig, key_position, maps_in, position_of
 from wouldrun.rules import loops, queueing
@@ -17,16 +18,16 @@ MAX_TASKS = 1000
 MAX_RUN_JOB_CHAIN = 3
 _KEY = re.compile(r"[A-Za-z0-9_-]{1,100}")
 _PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
-RETRY_FIELDS = ("max_retries", "min_retry_interval_millis", "retry_on_timeout")
 
 
 def faults_of(job: Job, graph: Graph) -> list[Fault]:
     """Every independent fault of the job itself, in the order of the file."""
-    faults = [*job.faults, *_duplicate_keys(job), *_cycles(job, graph), *_job_values(job), *misspelt_fields(job)]
+    faults = [*job.faults, *_duplicate_keys(job), *_cycles(graph), *_job_values(job), *misspelt_fields(job)]
     # A task whose key could not be read would make the edges to it look wrong as well.
     keys_lost = any(fault.blocking and fault.task_key is None for fault in job.faults)
+    speller = Speller()
     for task in job.tasks:
-        faults += _edges(task, graph, keys_lost)
+        faults += _edges(task, graph, keys_lost, speller)
         if task.for_each:
             faults += _loop(task)
     graph_sound = not keys_lost and not any(fault.blocking for fault in faults)
@@ -48,8 +49,10 @@ def _duplicate_keys(job: Job) -> Iterator[Fault]:
             yield Fault("invalid-value", task.position(), task.key, message, "Rename the task.", rule="VALID-6")
 
 
-def _cycles(job: Job, graph: Graph) -> Iterator[Fault]:
-    for cycle in cycles(graph.parents) if len(graph.order) < len(graph.tasks) else ():
+def _cycles(graph: Graph) -> Iterator[Fault]:
+    if len(graph.order) == len(graph.tasks):
+        return
+    for cycle in cycles(graph.parents):
         task = graph.tasks[cycle[0]]
         chain = " -> ".join([*cycle, cycle[0]])
         message = f"tasks wait for each other in a cycle, each for the next, so none can start: {chain}"
@@ -59,7 +62,7 @@ def _cycles(job: Job, graph: Graph) -> Iterator[Fault]:
         yield Fault("cycle", edge.position, task.key, message, "Remove one of these dependencies.", True, "VALID-2")
 
 
-def _edges(task: Task, graph: Graph, keys_lost: bool) -> Iterator[Fault]:
+def _edges(task: Task, graph: Graph, keys_lost: bool, speller: Speller) -> Iterator[Fault]:
     for edge in task.depends_on:
         name, parent = edge.task_key, graph.tasks.get(edge.task_key)
         if parent is None and name in graph.loop_of:
@@ -67,8 +70,7 @@ def _edges(task: Task, graph: Graph, keys_lost: bool) -> Iterator[Fault]:
             fix = f"Depend on '{graph.loop_of[name]}' instead."
         elif parent is None and not keys_lost:
             check, rule, problem = "unknown-dependency", "VALID-1", "which is not a task of this job"
-            # Each search for a near name reads every key, so huge jobs go without.
-            near = nearest(name, graph.tasks.keys() - {task.key}) if len(graph.tasks) <= MAX_TASKS else None
+            near = speller.nearest(name, graph.tasks.keys(), but=task.key)
             fix = f"Did you mean '{near}'?" if near else "Add that task, or remove the dependency."
         elif parent and parent.kind == "condition_task" and edge.outcome is None:
             check, rule, problem = "missing-outcome", "VALID-3", "an If/else task, but names no outcome"
@@ -121,6 +123,7 @@ def _job_values(job: Job) -> Iterator[Fault]:
         message = f"max_concurrent_runs is above the maximum of {queueing.MAX_CONCURRENT_RUNS:,}"
         yield Fault("invalid-value", job.position("max_concurrent_runs"), None, message, "Lower it.", rule="QUEUE-1")
     triggers = [name for name in ("schedule", "trigger", "continuous", "triggers") if settings.get(name)]
+    triggers += ["continuous"] if job.is_continuous and "continuous" not in triggers else []
     if len(triggers) > 1:
         message = f"the job has several kinds of trigger: {', '.join(triggers)}"
         yield Fault("invalid-value", job.position(triggers[1]), None, message, "Keep one.", rule="VALID-9")

@@ -10,13 +10,14 @@ from wouldrun.model.status import RuleSet
 from wouldrun.rules import queueing
 from wouldrun.rules.disabling import disabled_tasks
 from wouldrun.rules.graph import Graph
-from wouldrun.rules.loops import declared_count, loop_items, slots
+from wouldrun.rules.loops import loop_items, slots
 from wouldrun.rules.parameters import fixed_lookup, job_parameters, keyed_parameters
 from wouldrun.rules.references import Resolved, resolve
-from wouldrun.rules.retries import policy_of
+from wouldrun.rules.retries import Policy, policy_of
 
 Parameters = Mapping[str, Resolved]
 Calls = Counter[str]  # how many calls to each job can be in flight at once
+_NO_CALLS = Calls()
 
 
 def least(*bounds: int | None) -> int | None:
@@ -42,9 +43,36 @@ def iteration_count(job: Job, task: Task, parameters: Parameters) -> int | None:
     assert task.for_each
     inputs = resolve(task.for_each.inputs, fixed_lookup(job, task, parameters))
     if not inputs.known:
-        return declared_count(task)
+        return task.facts.iteration_count
     items = loop_items(task.for_each, inputs.text)
     return len(items) if isinstance(items, list) else 0
+
+
+def run_bound(job: Job, graph: Graph, bounds: Mapping[str, int | None]) -> int | None:
+    return least(longest_path(graph, bounds), job.timeout_ms or None)
+
+
+def loop_bound(task: Task, count: int | None, each: int | None) -> int | None:
+    """For `count` iterations that take `each` apiece."""
+    assert task.for_each
+    if count == 0:
+        return 0
+    total = None if count is None or each is None else waves(count, slots(task.for_each)) * each
+    return least(total, task.timeout_ms or None)
+
+
+def _queued_loop(task: Task, count: int, each: int | None, policy: Policy, child: Job) -> int | None:
+    """When only a loop's own iterations compete for a child job, the child's limit just narrows the waves."""
+    assert task.for_each
+    width = slots(task.for_each)
+    narrowed = min(width, queueing.run_limit(child)) if queueing.may_wait(child, 1) else width
+    total = None if each is None else waves(count, narrowed) * each
+    if each is not None and 1 < narrowed < width and policy.after_failure:
+        # A retry rejoins the queue at the back, which can leave slots idle at the end. Until the last
+        # iteration starts they are all busy with the others' work, and from then on it takes `each`.
+        total = waves((count - 1) * each, narrowed) + each
+    # An attempt's timeout runs while it waits, too.
+    return least(total, loop_bound(task, count, policy.longest(policy.timeout_ms or None)))
 
 
 class WorstCases:
@@ -72,42 +100,24 @@ class WorstCases:
     def _task(self, job: Job, graph: Graph, task: Task, parameters: Parameters, outside: Calls | None) -> int | None:
         if task.condition:
             return 0
-        policy = policy_of(task.body, self._rules)
-        rivals = self._rivals(graph, task, outside) if task.body.child in self._children else None
+        policy, rivals = policy_of(task.body, self._rules), self._rivals(graph, task, outside)
         if not task.for_each:
             return policy.longest(self._attempt(job, task, parameters, rivals))
-        count, width = iteration_count(job, task, parameters), slots(task.for_each)
-        if count is None or count == 0:
-            return 0 if count == 0 else task.timeout_ms or None
-        child = self._children.get(task.body.child or "")
-        if child and not rivals and not self._calls_below(child.key) and queueing.settings_known(child):
-            # Only the loop's own iterations compete, so the child's limit just narrows the waves.
-            narrowed = min(width, queueing.run_limit(child)) if queueing.may_wait(child, 1) else width
-            each = policy.longest(self._attempt(job, task, parameters, None))
-            total = None if each is None else waves(count, narrowed) * each
-            if each is not None and 1 < narrowed < width and policy.after_failure:
-                # A retry rejoins the queue at the back, which can leave a slot idle at the end.
-                total = waves((count - 1) * each, narrowed) + each
-            # An attempt's timeout runs while it waits, too.
-            timed = policy.longest(policy.timeout_ms or None)
-            total = least(total, None if timed is None else waves(count, width) * timed)
-        else:
-            competing = None if rivals is None else rivals + self._sibling_calls(task)
-            each = policy.longest(self._attempt(job, task, parameters, competing))
-            total = None if each is None else waves(count, width) * each
-        return least(total, task.timeout_ms or None)
+        count, child = iteration_count(job, task, parameters), self._children.get(task.body.child or "")
+        if child and count and not rivals and not self._calls_below(child.key) and queueing.settings_known(child):
+            each = policy.longest(self._attempt(job, task, parameters, Calls()))
+            return _queued_loop(task, count, each, policy, child)
+        competing = rivals + self._sibling_calls(task)
+        return loop_bound(task, count, policy.longest(self._attempt(job, task, parameters, competing)))
 
-    def _attempt(self, job: Job, task: Task, parameters: Parameters, rivals: Calls | None) -> int | None:
+    def _attempt(self, job: Job, task: Task, parameters: Parameters, rivals: Calls) -> int | None:
         body = task.body
-        declared = body.facts.max_duration_ms
-        bound = least(body.timeout_ms or None, task.facts.max_duration_ms if declared is None else declared)
+        bound = least(body.timeout_ms or None, task.facts.max_duration_ms)
         child = self._children.get(body.child or "")
         if child is None:
             return bound
-        rivals = rivals or Calls()
         passed = keyed_parameters(body, parameters, fixed_lookup(job, body, parameters))
-        own = self._run(child, job_parameters(child, passed), rivals)
-        ahead = rivals[child.key]
+        own, ahead = self._run(child, job_parameters(child, passed), rivals), rivals[child.key]
         if own is None or (ahead and not queueing.settings_known(child)):
             return bound
         turns = ahead // queueing.run_limit(child) if ahead and queueing.may_wait(child, 1) else 0
@@ -115,20 +125,18 @@ class WorstCases:
             return least(bound, own)
         # The runs ahead in the queue may have any parameters.
         other = self._run(child, {}, rivals)
-        return least(
-            bound, own + min(queueing.LONGEST_WAIT_MS, queueing.LONGEST_WAIT_MS if other is None else turns * other)
-        )
+        wait = queueing.LONGEST_WAIT_MS if other is None else min(turns * other, queueing.LONGEST_WAIT_MS)
+        return least(bound, own + wait)
 
     def _run(self, child: Job, parameters: Parameters, rivals: Calls) -> int | None:
         outside = Calls({key: rivals[key] for key in self._calls_below(child.key) if rivals[key]})
         memo = (child.key, frozenset(parameters.items()), frozenset(outside.items()))
         if memo not in self._runs:
-            if len(self._runs) >= limits.ITERATIONS:
-                raise LimitError(f"the Run Job tasks start more than the limit of {limits.ITERATIONS:,} child runs")
+            if len(self._runs) >= limits.CHILD_RUNS:
+                raise LimitError(f"the Run Job tasks start more than the limit of {limits.CHILD_RUNS:,} child runs")
             graph = self._graphs[child.key]
             idle = disabled_tasks(graph, self._rules, [task.key for task in child.tasks if task.disabled])
-            path = longest_path(graph, self.of_tasks(child, graph, parameters, idle, outside))
-            self._runs[memo] = least(path, child.timeout_ms or None)
+            self._runs[memo] = run_bound(child, graph, self.of_tasks(child, graph, parameters, idle, outside))
         return self._runs[memo]
 
     def competition(self, graph: Graph, task: Task, outside: Calls | None) -> Calls:
@@ -137,9 +145,9 @@ class WorstCases:
 
     def _rivals(self, graph: Graph, task: Task, outside: Calls | None) -> Calls:
         """RUNJOB-4: the calls by other tasks that can compete with this one's, for its child or below."""
+        if task.body.child not in self._children:
+            return _NO_CALLS
         mine = self._calls_by([task])
-        if not mine:
-            return mine
         others = (other for other in graph.callers if graph.unordered(other.key, task.key))
         everything = self._calls_by(others) + (outside or Calls())
         return Calls({key: everything[key] for key in mine if everything[key]})

@@ -92,7 +92,7 @@ def run_status(random: Random) -> Draft:
 
 
 def retries(random: Random) -> Draft:
-    key, count, timeout = _steps(random)[0], random.randint(2, 4), random.choice([10, 20, 30])
+    (key, following), count, timeout = _steps(random), random.randint(2, 4), random.choice([10, 20, 30])
     task = _task(key, max_retries=count, timeout_seconds=timeout * 60, retry_on_timeout=random.random() < 0.5)
     outcome = random.choice(["failure", "timeout", "timeout", ["failure", "timeout"]])
     hangs = "timeout" in outcome
@@ -105,7 +105,8 @@ def retries(random: Random) -> Draft:
         else Wrong("1", "retries are only for timeouts", "A failure is retried whatever retry on timeout says."),
         Wrong(str(count + 2), "a timeout has retries of its own", "Failures and timeouts draw on the same retries."),
     ]
-    return Draft([task], {key: outcome}, "attempts", key, wrong if hangs else wrong[:3])
+    # The second task keeps the first from being a leaf, whose timeout would rest on an assumption.
+    return Draft([task, _task(following, key)], {key: outcome}, "attempts", key, wrong if hangs else wrong[:3])
 
 
 def retry_wait(random: Random) -> Draft:
@@ -124,6 +125,18 @@ def retry_wait(random: Random) -> Draft:
         Wrong(_minutes((count + 1) * length), "retries start at once", from_start),
     ]
     return Draft([task], {key: {"result": "failure", "duration": _minutes(length)}}, "duration", None, wrong)
+
+
+def hang(random: Random) -> Draft:
+    (key, following), count, timeout = _steps(random), random.randint(2, 3), random.choice([10, 20, 30])
+    task = _task(key, max_retries=count, timeout_seconds=timeout * 60, retry_on_timeout=random.random() < 0.5)
+    switch = "A timeout is retried when retry on timeout is set, and only then."
+    wrong = [
+        Wrong(_minutes(timeout), "one timeout covers all attempts", "Each attempt has the whole timeout."),
+        Wrong(_minutes((count + 1) * timeout), "a timeout is retried like any failure", switch),
+        Wrong(_minutes(count * timeout), "the retries include the first attempt", f"They come on top of it. {switch}"),
+    ]
+    return Draft([task, _task(following, key)], {key: "timeout"}, "duration", None, wrong)
 
 
 def worst_case(random: Random) -> Draft:
@@ -224,7 +237,7 @@ TOPICS: Mapping[str, tuple[Callable[[Random], Draft], ...]] = {
     "exclusion": (exclusion,),
     "run-status": (run_status,),
     "retries": (retries, retry_wait),
-    "timeouts": (worst_case,),
+    "timeouts": (hang, worst_case),
     "if-else": (if_else,),
     "for-each": (for_each,),
     "disabled": (disabled,),

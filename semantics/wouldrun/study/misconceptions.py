@@ -19,12 +19,21 @@ class Wrong(Struct, frozen=True):
 
 
 _MEANS = {
-    RunIf.ALL_SUCCESS: "a success from every dependency",
+    RunIf.ALL_SUCCESS: "every dependency to succeed, or to be Excluded beside one that did",
     RunIf.AT_LEAST_ONE_SUCCESS: "one success, whatever the others did",
     RunIf.NONE_FAILED: "no failure among its dependencies",
     RunIf.ALL_DONE: "only that its dependencies have ended",
     RunIf.AT_LEAST_ONE_FAILED: "one failure among its dependencies",
     RunIf.ALL_FAILED: "every dependency to fail",
+}
+# The belief that would have the task run when it does not, and the one that would have it skipped when it runs.
+_MISREAD = {
+    RunIf.ALL_SUCCESS: ("a dependency only sets the order", "a task needs its run_if set in order to run"),
+    RunIf.AT_LEAST_ONE_SUCCESS: ("ending is as good as succeeding", "most of the dependencies have to succeed"),
+    RunIf.NONE_FAILED: ("one success is enough for None failed", "None failed is as strict as All succeeded"),
+    RunIf.ALL_DONE: ("All done always runs", "done means succeeded"),
+    RunIf.AT_LEAST_ONE_FAILED: ("a handler runs on good days too", "every dependency has to fail"),
+    RunIf.ALL_FAILED: ("All failed does not need them all to fail", "a failure stops handlers too"),
 }
 _SUCCESS, _FAILED, _EXCLUDED = TaskStatus.SUCCESS, TaskStatus.FAILED, TaskStatus.EXCLUDED
 _UPSTREAM_FAILED, _DISABLED = TaskStatus.UPSTREAM_FAILED, TaskStatus.DISABLED
@@ -76,7 +85,7 @@ def about_a_task(task: Task, run: Run) -> Iterator[Wrong]:
         yield Wrong(_FAILED, "a task inherits the failure that it follows", "Once it starts, its own result counts.")
     if own.status is not _FAILED:
         yield Wrong(
-            _EXCLUDED if own.status is _SUCCESS else _SUCCESS, f"{task.run_if.label} means something else", means
+            _EXCLUDED if own.status is _SUCCESS else _SUCCESS, _MISREAD[task.run_if][own.status is _SUCCESS], means
         )
 
 

@@ -15,6 +15,7 @@ from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import counted, listing
 from wouldrun.rules.catalogue import RULES, Evidence
+from wouldrun.rules.queueing import has_pipeline
 from wouldrun.study.drafts import TOPICS, Draft
 from wouldrun.study.misconceptions import Wrong, about_a_task, about_the_run
 from wouldrun.study.wording import scenario_in_words
@@ -32,7 +33,7 @@ _ASKS = {
     "repair_set": "Which tasks does a default repair run again?",
 }
 _MOST_CHOICES = 4
-_REMEMBERED = 200
+_REMEMBERED = 12
 
 
 class Question(Struct, frozen=True, kw_only=True):
@@ -52,18 +53,26 @@ class Question(Struct, frozen=True, kw_only=True):
 def questions(seed: int, topics: Sequence[str], read: Reader) -> Iterator[Question]:
     """Without end. Each round has every topic once."""
     random = Random(seed)
-    recent: list[Draft] = []
+    recent: dict[str, list[str]] = {topic: [] for topic in topics}
     while True:
         for topic in random.sample(topics, len(topics)):
             question, repeats = None, 0
             while question is None:
                 draft = random.choice(TOPICS[topic])(random)
                 # A small topic runs out of new questions in the end.
-                repeats += draft in recent
-                if draft not in recent or repeats > 20:
+                repeats += _shape(draft) in recent[topic]
+                if _shape(draft) not in recent[topic] or repeats > 20:
                     question = _question(topic, draft, read, random)
-            recent = [*recent[-_REMEMBERED:], draft]
+            recent[topic] = [*recent[topic][-_REMEMBERED:], _shape(draft)]
             yield question
+
+
+def _shape(draft: Draft) -> str:
+    """What is left of a question without the names of its tasks."""
+    text = repr((draft.tasks, draft.outcomes, draft.key))
+    for index, task in enumerate(draft.tasks):
+        text = text.replace(task["task_key"], str(index))
+    return text
 
 
 def _question(topic: str, draft: Draft, read: Reader, random: Random) -> Question | None:
@@ -119,7 +128,8 @@ def _answer(draft: Draft, job: Job, run: Run) -> tuple[str, str]:
                 for each in (*told, task)
             )
             counts = " An Excluded dependency beside a live one counts as a success." * (task.rule == "RUNIF-6")
-            return task.status.value, f"{why}{counts} ({task.rule})"
+            rules = ", ".join(dict.fromkeys(each.rule for each in (*told, task)))
+            return task.status.value, f"{why}{counts} ({rules})"
         case "run_status":
             return run.status.value, f"The run is {run.status}: {run.reason}. ({run.rule})"
         case "attempts":
@@ -128,8 +138,14 @@ def _answer(draft: Draft, job: Job, run: Run) -> tuple[str, str]:
             parts, what = (task.iterations, "iterations") if task.iterations else (task.history, "attempts")
             starts = listing((format_duration(part.start_ms) for part in parts), 9)
             took = format_duration(run.duration_ms)
-            rule = f"{task.reason}. (EACH-3)" if task.iterations else "The interval runs from start to start. (RETRY-2)"
-            return took, f"The {what} start at {starts}, and the last ends at {took}. {rule}"
+            if task.iterations:
+                why = f"{task.reason}. ({'QUEUE-3' if has_pipeline(job) else 'EACH-3'})"
+            elif task.status is TaskStatus.TIMEDOUT:
+                why = f"{task.task_key} {task.reason}. ({task.rule})"
+            else:
+                why = "The interval runs from start to start. (RETRY-2)"
+            when = f"The {what} start at {starts}, and the last ends at {took}. " if parts[1:] else ""
+            return took, when + why
         case "worst_case":
             each = listing(f"{key} {format_duration(each.worst_case_ms)}" for key, each in run.tasks.items())
             text = f"A task can take its timeout once for each attempt: {each}. The longest path counts. (RETRY-3)"

@@ -62,6 +62,8 @@ def _actual(plan: Plan, run: Run, expected: Expected) -> tuple[object, str]:
     task = _task_at(plan.job, run, path, expected.position)
     if isinstance(task, _Nothing):
         return task, ""
+    if kind == "tasks" and expected.value in ("true", "false"):
+        return task.branch or task.status, task.reason
     if kind != "parameters":
         return task.status if kind == "tasks" else task.attempts, task.reason
     if not name:

@@ -14,13 +14,13 @@ from wouldrun.model.status import STARTED, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.disabling import outlives_its_supplier
 from wouldrun.rules.graph import Graph
-from wouldrun.rules.reasons import ENDED, NO_DEPENDENCIES, reason_for, what_they_did
-from wouldrun.rules.run_if import SKIPPED_AS, Edge, Verdict, edge_class, verdict_for
+from wouldrun.rules.reasons import ENDED
+from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Verdict
 from wouldrun.rules.run_status import explained_status
-from wouldrun.rules.selection import repair_set
-from wouldrun.verify.rounds import Round, graph_of, rounds_of
+from wouldrun.rules.selection import ONE_TASK, repair_set
+from wouldrun.rules.starting import Decision, decide_start
+from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 
-RUNS = "RUNS"
 STOPPED = (RunStatus.CANCELED, RunStatus.TIMEDOUT)
 
 
@@ -49,11 +49,15 @@ class Replay(Struct, frozen=True, kw_only=True):
     repair_request: dict[str, Any] | None
     notes: list[Note]
 
+    def __bool__(self) -> bool:
+        """So that a bare `assert` cannot pass by mistake."""
+        return self.matches
+
 
 class _Derivation:
     """`derived` and `recorded` hold each task's latest state, by the rules and by the record."""
 
-    def __init__(self, record: Record, graph: Graph, rounds: list[Round], rules: RuleSet) -> None:
+    def __init__(self, record: Record, graph: Graph, rounds: list[Entries], rules: RuleSet) -> None:
         self.graph, self.rules = graph, rules
         self.derived: dict[str, TaskRun] = {}
         self.recorded: dict[str, TaskRun] = {}
@@ -69,63 +73,44 @@ class _Derivation:
         self.status, self.reason = self._run_status(record)
         self.mismatches = list(self._mismatches.values())
 
-    def _take(self, task: Task, entries: Round, *, stopped: bool, repaired: bool) -> None:
+    def _take(self, task: Task, entries: Entries, *, stopped: bool, repaired: bool) -> None:
         key, last = task.key, entries[task.key][-1]
-        self._mismatches.pop(key, None)  # JSON-4: a task's latest entry is the one that counts
         if last.status in STARTED:
             self._unselected.discard(key)
         # A record does not say which tasks a repair or a partial run named, so either reading will do.
-        chosen = (repaired or bool(self._unselected)) and last.status is not TaskStatus.DISABLED
-        forced = chosen and not _fits(last, self._decide(task, self.derived, False)[0])
-        verdict, derived = self._decide(task, self.derived, forced)
-        given = self._given(task, entries, last.status or derived.status)
-        self.recorded[key] = self.derived[key] = given
+        may_be_forced = (repaired or bool(self._unselected)) and last.status is not TaskStatus.DISABLED
+        forced = may_be_forced and not _fits(last, self._decide(task, self.derived, forced=False))
+        decision = self._decide(task, self.derived, forced=forced)
+        skipped_as = SKIPPED_AS.get(decision.verdict)
         was_stopped = stopped and last.status in (None, TaskStatus.CANCELED, TaskStatus.UPSTREAM_CANCELED)
-        if last.status is None and verdict is Verdict.STARTS:
-            status = TaskStatus.UPSTREAM_CANCELED if stopped else TaskStatus.EXCLUDED
-            self.recorded[key] = self.derived[key] = self._given(task, entries, status)
-        if was_stopped or (last.status is TaskStatus.DISABLED and verdict is not Verdict.DISABLED):
-            return
-        if verdict is not Verdict.STARTS and last.status not in STARTED:
-            self.derived[key] = derived
+        is_given = was_stopped or (last.status is TaskStatus.DISABLED and skipped_as is not TaskStatus.DISABLED)
         # A task that fits the recorded states above it only echoes their mismatch.
-        if not _fits(last, verdict) and not _fits(last, self._decide(task, self.recorded, forced)[0]):
+        fits = is_given or _fits(last, decision) or _fits(last, self._decide(task, self.recorded, forced=forced))
+        unspecified = skipped_as or (TaskStatus.UPSTREAM_CANCELED if stopped else TaskStatus.EXCLUDED)
+        self.recorded[key] = self._given(task, entries, last.status or unspecified)
+        if skipped_as and not is_given and last.status not in STARTED:
+            self.derived[key] = TaskRun(task_key=key, status=skipped_as, rule=decision.rule, reason=decision.reason)
+        else:
+            self.derived[key] = self.recorded[key]
+        self._mismatches.pop(key, None)  # JSON-4: a task's latest entry is the one that counts
+        if not fits:
             self._mismatches[key] = Mismatch(
                 task_key=key,
                 recorded=last.status or "SKIPPED",
-                derived=SKIPPED_AS.get(verdict, RUNS),
-                rule=derived.rule,
-                reason=derived.reason,
+                derived=skipped_as or RUNS,
+                rule=decision.rule,
+                reason=decision.reason,
                 position=last.position,
             )
 
-    def _decide(self, task: Task, states: dict[str, TaskRun], forced: bool) -> tuple[Verdict, TaskRun]:
-        """`forced` tasks were chosen for a repair or a partial run, and so run despite disabled dependencies."""
-        runs = [(states.get(edge.task_key), edge.outcome) for edge in task.depends_on]
-        edges = [
-            (edge_class(run.status, run.branch, outcome), run)
-            for run, outcome in runs
-            if run and run.task_key not in self._unselected and not (forced and run.status is TaskStatus.DISABLED)
-        ]
-        if task.templates:
-            disabled = [key for key, run in states.items() if run.status is TaskStatus.DISABLED]
-            if outlives_its_supplier(self.graph, self.rules, task, disabled):
-                edges = [(Edge.SUCCESS if edge is Edge.DISABLED else edge, run) for edge, run in edges]
-        classes = frozenset(edge for edge, _ in edges)
-        verdict, theirs = (
-            verdict_for(rules, task.run_if, classes) if edges or not task.depends_on else Verdict.STARTS
-            for rules in (self.rules, self.rules.other)
-        )
-        reason = reason_for(verdict, task.run_if) if edges or verdict is not Verdict.STARTS else NO_DEPENDENCIES
-        blamed = [(run.task_key, run.status, run.branch) for edge, run in edges if edge in reason.blamed]
-        return verdict, TaskRun(
-            task_key=task.key,
-            status=SKIPPED_AS.get(verdict, TaskStatus.SUCCESS),
-            rule=reason.rule if verdict is theirs else "RUNIF-6" if edges else "RUNIF-8",
-            reason=reason.template.format(what_they_did(blamed)),
-        )
+    def _decide(self, task: Task, states: dict[str, TaskRun], *, forced: bool) -> Decision:
+        edges = (edge for edge in task.depends_on if edge.task_key in states and edge.task_key not in self._unselected)
+        upstream = [(states[edge.task_key], edge.outcome) for edge in edges]
+        disabled = [key for key, run in states.items() if run.status is TaskStatus.DISABLED] if task.templates else []
+        outlives = outlives_its_supplier(self.graph, self.rules, task, disabled)
+        return decide_start(self.rules, task, upstream, forced=forced, outlives=outlives)
 
-    def _given(self, task: Task, entries: Round, status: TaskStatus) -> TaskRun:
+    def _given(self, task: Task, entries: Entries, status: TaskStatus) -> TaskRun:
         last, earlier = entries[task.key][-1], self.recorded.get(task.key)
         reason = "was not selected in this partial run" if last.unselected else f"{ENDED[status]}, as recorded"
         run = TaskRun(task_key=task.key, status=status, rule="JSON-4", reason=reason)
@@ -159,13 +144,13 @@ class _Derivation:
         return status, reason
 
 
-def _fits(entry: Entry, verdict: Verdict) -> bool:
-    if verdict is Verdict.STARTS:
+def _fits(entry: Entry, decision: Decision) -> bool:
+    if decision.verdict is Verdict.STARTS:
         return entry.status in STARTED
-    return entry.status in (None, SKIPPED_AS[verdict])
+    return entry.status in (None, SKIPPED_AS[decision.verdict])
 
 
-def branch_of(graph: Graph, task: Task, entries: Round) -> str | None:
+def branch_of(graph: Graph, task: Task, entries: Entries) -> str | None:
     """An If/else task's outcome. Where the record lacks it, the one that best fits what ran after it."""
     last = entries[task.key][-1]
     if not task.condition or last.status is not TaskStatus.SUCCESS:
@@ -213,4 +198,4 @@ def _notes(record: Record, graph: Graph, repaired: bool, repairable: bool) -> It
     if keys := {entry.task_key: None for entry in silent if graph.tasks[entry.task_key].condition}:
         yield Note("JSON-3", f"{listing(keys)}: the record has no outcome, so it is read off the tasks that ran.")
     if repairable and len(graph.tasks) == 1:
-        yield Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
+        yield ONE_TASK

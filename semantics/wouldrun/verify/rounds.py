@@ -7,7 +7,7 @@ from wouldrun.model.record import Entry, Record
 from wouldrun.model.status import FAILURES
 from wouldrun.rules.graph import Graph
 
-Round = dict[str, list[Entry]]  # each task's attempts, in order
+Entries = dict[str, list[Entry]]  # each task's attempts, in order
 
 
 def graph_of(record: Record) -> Graph:
@@ -15,9 +15,9 @@ def graph_of(record: Record) -> Graph:
     return Graph(replace(record.job, tasks=tuple(plan_of(record.job).graph.order)))
 
 
-def rounds_of(record: Record, graph: Graph) -> list[Round]:
+def rounds_of(record: Record, graph: Graph) -> list[Entries]:
     entries = sorted(record.entries, key=lambda entry: entry.attempt_number)
-    rounds: list[Round] = [{}]
+    rounds: list[Entries] = [{}]
     if all(entry.repair is not None for entry in entries):
         rounds = [{} for _ in range(max(entry.repair or 0 for entry in entries) + 1)]
         for entry in entries:

@@ -7,10 +7,13 @@ from wouldrun.evaluator.attempts import STATUS_OF
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
 from wouldrun.model.record import Entry, Record
+from wouldrun.model.run import Run
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, RunStatus, TaskStatus
+from wouldrun.model.words import listing
 from wouldrun.rules.graph import Graph
+from wouldrun.rules.references import references_in
 from wouldrun.verify.replay import STOPPED, branch_of
-from wouldrun.verify.rounds import Round, graph_of, rounds_of
+from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 
 _OUTCOME_OF = {status: outcome.value for outcome, status in STATUS_OF.items() if outcome is not Outcome.DISABLED}
 
@@ -32,6 +35,9 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
             scenario["cancel_run_at"] = format_duration(stop_ms)
     if any(entries[-1].unselected for entries in first.values()):
         scenario["only"] = [key for key in graph.tasks if key in first and not first[key][-1].unselected]
+    operands = (text for task in graph.order if task.condition for text in task.templates)
+    if names := {found.parameter: None for text in operands for found in references_in(text) if found.parameter}:
+        definition["parameters"] = [{"name": name, "default": ""} for name in names]
     definition["tasks"] = [_task(task, rounds) for task in graph.order]
     steps = [_step(graph, each, stop_ms if each is first else None) for each in rounds]
     steps[-1]["expect"] = {"run": record.status.value} | steps[-1]["expect"]
@@ -44,7 +50,7 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
     return {"version": 1, "rules": rules.value, "definition": definition, "scenarios": [scenario]}
 
 
-def _was_stopped(graph: Graph, entries: Round) -> bool:
+def _was_stopped(graph: Graph, entries: Entries) -> bool:
     """After the whole run is stopped nothing goes on, as a handler would after one task is canceled."""
     statuses = {key: each[-1].status for key, each in entries.items()}
     canceled = [key for key, status in statuses.items() if status is TaskStatus.CANCELED]
@@ -52,7 +58,7 @@ def _was_stopped(graph: Graph, entries: Round) -> bool:
     return bool(canceled) and all(statuses.get(key) in idle for key in graph.descendants(canceled))
 
 
-def _task(task: Task, rounds: list[Round]) -> dict[str, Any]:
+def _task(task: Task, rounds: list[Entries]) -> dict[str, Any]:
     tries = [each[task.key] for each in rounds if task.key in each]
     first, condition = tries[0][-1], task.condition
     fields = {
@@ -70,7 +76,7 @@ def _task(task: Task, rounds: list[Round]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _step(graph: Graph, entries: Round, stop_ms: int | None) -> dict[str, Any]:
+def _step(graph: Graph, entries: Entries, stop_ms: int | None) -> dict[str, Any]:
     keys = graph.in_definition_order(entries)
     scripts = {
         key: branch_of(graph, graph.tasks[key], entries) or _script(entries[key], stop_ms)
@@ -89,3 +95,25 @@ def _script(attempts: list[Entry], stop_ms: int | None) -> Mapping[str, Any]:
         results[-1], lengths[-1] = Outcome.SUCCESS.value, stop_ms + 1000
     durations = [format_duration(length) for length in lengths]
     return {"result": results if results[1:] else results[0], "duration": durations if lengths[1:] else durations[0]}
+
+
+def without_unreproduced(scenario: dict[str, Any], run: Run) -> dict[str, Any]:
+    """For a record that fits the rules: some runs, such as one canceled between two tasks, cannot be scripted."""
+    dropped: list[str] = []
+
+    def pruned(step: dict[str, Any], played: Run) -> dict[str, Any]:
+        wanted = step["expect"]
+        kept = {"tasks": {key: status for key, status in wanted["tasks"].items() if played.tasks[key].status == status}}
+        dropped.extend(f"{key} was {status}" for key, status in wanted["tasks"].items() if key not in kept["tasks"])
+        if wanted.get("run", played.status) != played.status:
+            dropped.append(f"the run was {wanted['run']}")
+        elif "run" in wanted:
+            kept = {"run": wanted["run"]} | kept
+        return step | {"expect": kept}
+
+    result = pruned(scenario, run)
+    if run.repairs:
+        result["repairs"] = list(map(pruned, scenario["repairs"], run.repairs))
+    if dropped:
+        result["description"] = f"A script cannot reproduce, and so does not expect, that {listing(dropped, 20)}."
+    return result

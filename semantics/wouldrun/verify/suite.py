@@ -6,9 +6,10 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.analysis.prove import Verdict, prove
+from wouldrun.analysis.prove import Conclusion, prove
+from wouldrun.analysis.scripts import setting_flags
 from wouldrun.analysis.solver import ShouldStop
-from wouldrun.analysis.witness import in_words
+from wouldrun.analysis.wording import in_words
 from wouldrun.evaluator.plan import Plan, plan_of
 from wouldrun.evaluator.simulate import simulate
 from wouldrun.model.errors import Error, ScenarioError
@@ -19,7 +20,7 @@ from wouldrun.model.status import RuleSet
 from wouldrun.verify.expectations import Problem, unmet
 
 
-class Ending(StrEnum):
+class Grade(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     UNDECIDED = "undecided"
@@ -32,7 +33,7 @@ class Result(Struct, frozen=True, kw_only=True):
     kind: str
     name: str
     position: Position
-    outcome: Ending
+    outcome: Grade
     problems: list[Problem] = []
     command: str | None = None
     notes: list[Note] = []
@@ -41,17 +42,21 @@ class Result(Struct, frozen=True, kw_only=True):
 class Suite(Struct, frozen=True):
     results: list[Result]
 
+    def __bool__(self) -> bool:
+        """So that a bare `assert` cannot pass by mistake."""
+        return self.passed
+
     @property
     def passed(self) -> bool:
-        return self.count(Ending.PASSED) == len(self.results)
+        return self.count(Grade.PASSED) == len(self.results)
 
-    def count(self, outcome: Ending) -> int:
+    def count(self, outcome: Grade) -> int:
         return sum(result.outcome is outcome for result in self.results)
 
 
 def errored(kind: str, name: str, position: Position, error: Error) -> Result:
     problem = Problem(error.position or position, error.message)
-    return Result(kind=kind, name=name, position=position, outcome=Ending.ERROR, problems=[problem])
+    return Result(kind=kind, name=name, position=position, outcome=Grade.ERROR, problems=[problem])
 
 
 def verify_case(plan: Plan, case: Case, rules: RuleSet | None, parameters: Mapping[str, str]) -> Result:
@@ -69,13 +74,13 @@ def verify_case(plan: Plan, case: Case, rules: RuleSet | None, parameters: Mappi
             problems += unmet(current, repaired, case.expected[number], f"repair {number}: ")
     except Error as error:
         return errored("scenario", case.name, case.position, error)
-    flags = ["--scenario", case.name, *(["--rules", rules] if rules else [])]
-    flags += [word for name, value in parameters.items() for word in ("--param", f"{name}={value}")]
+    usual = replace(plan.job, rules=case.rules or plan.job.rules)
+    flags = ["--scenario", case.name, *setting_flags(usual, run.rules, parameters)]
     return Result(
         kind="scenario",
         name=case.name,
         position=case.position,
-        outcome=Ending.FAILED if problems else Ending.PASSED,
+        outcome=Grade.FAILED if problems else Grade.PASSED,
         problems=problems,
         command=plan.job.command(flags),
         notes=[note for each in (run, *run.repairs) for note in each.notes],
@@ -92,10 +97,10 @@ def verify_property(
         return errored("property", claim.name, claim.position, error)
     witness = proof.counterexample
     outcome, message = {
-        Verdict.PROVED: (Ending.PASSED, ""),
-        Verdict.REFUTED: (Ending.FAILED, f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}"),
-        Verdict.VACUOUS: (Ending.FAILED, f"in no scenario {claim.when.wording}"),
-        Verdict.UNDECIDED: (Ending.UNDECIDED, "the budget ran out. Raise it with --budget."),
+        Conclusion.PROVED: (Grade.PASSED, ""),
+        Conclusion.REFUTED: (Grade.FAILED, f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}"),
+        Conclusion.VACUOUS: (Grade.FAILED, f"in no scenario {claim.when.wording}"),
+        Conclusion.UNDECIDED: (Grade.UNDECIDED, "the budget ran out. Raise it with --budget."),
     }[proof.verdict]
     return Result(
         kind="property",
