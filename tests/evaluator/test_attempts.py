@@ -218,3 +218,37 @@ def test_a_script_that_contradicts_the_facts_is_noted():
     loaded, facts = job(task("z"), task("a", "z")), {"z": {"duration": 50}, "a": {"max_duration": 10}}
     assert noted(wouldrun.simulate(loaded, {"a": {"duration": 11}}, facts=facts)) == ["SCRIPT-4"]
     assert noted(wouldrun.simulate(loaded, {"a": {"duration": 10}}, facts=facts)) == []
+
+
+def history_of(run):
+    return [(each.status, each.start_ms, each.end_ms, each.count) for each in run.tasks["a"].history]
+
+
+@pytest.mark.parametrize(
+    ("retries", "cancel_at", "history"),
+    [
+        (2, None, [("FAILED", 0, 3000, 1), ("FAILED", 5000, 8000, 1), ("FAILED", 10_000, 13_000, 1)]),
+        (2, 6, [("FAILED", 0, 3000, 1), ("CANCELED", 5000, 6000, 1)]),
+        (2, 5, [("FAILED", 0, 3000, 1)]),
+        (2, 5.001, [("FAILED", 0, 3000, 1), ("CANCELED", 5000, 5001, 1)]),
+        (2, 0, []),
+        (51, None, [("FAILED", 0, 3000, 51), ("FAILED", 255_000, 258_000, 1)]),
+        (-1, None, [("FAILED", 0, 3000, None)]),
+        (-1, 301, [("FAILED", 0, 3000, 60), ("CANCELED", 300_000, 301_000, 1)]),
+    ],
+)
+def test_the_history_has_each_attempt_or_a_row_of_like_ones(retries, cancel_at, history):
+    loaded = job(task("a", max_retries=retries, min_retry_interval_millis=5000))
+    run = wouldrun.simulate(loaded, {"a": {"result": "failure", "duration": 3}}, cancel_run_at=cancel_at)
+    assert history_of(run) == history
+
+
+def test_fifty_retries_are_listed_one_by_one():
+    run = wouldrun.simulate(job(task("a", max_retries=50)), {"a": {"result": "failure", "duration": 1}})
+    assert history_of(run) == [("FAILED", at * 1000, at * 1000 + 1000, 1) for at in range(51)]
+
+
+def test_conditions_and_loops_have_one_attempt():
+    for settings, end in ((gate("a", "1", "EQUAL_TO", "1", "first"), 2000), (loop("a", "[1, 2]", "first"), 8000)):
+        run = wouldrun.simulate(job(task("first"), settings), {"first": {"duration": 2}}, facts={"a": {"duration": 3}})
+        assert history_of(run) == [("SUCCESS", 2000, end, 1)]

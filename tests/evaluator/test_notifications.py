@@ -186,3 +186,42 @@ def test_a_triggered_run_has_the_runs_status_and_length():
 def test_an_unknown_limit_is_an_error_once_it_matters(settings, field):
     with pytest.raises(wouldrun.Error, match=f"{field} of job .* --var"):
         triggered([0, 1], **settings)
+
+
+def test_each_notification_stands_for_one_unless_attempts_are_counted():
+    watched = task("b", "a", max_retries=60, **EVERYONE, **HEALTH)
+    loaded = job(task("a", **EVERYONE), watched, task("c", "b", **ON_FAILURE), **EVERYONE, **HEALTH)
+    run = wouldrun.simulate(loaded, {"a": {"duration": 5}, "b": {"result": "failure", "duration": 20}})
+    assert [(*event, each.count) for event, each in zip(sent(run), run.notifications, strict=True)] == [
+        ("start", None, 0, 1),
+        ("start", "a", 0, 1),
+        ("success", "a", 5, 1),
+        ("start", "b", 5, 60),
+        ("slow", None, 10, 1),
+        ("slow", "b", 15, 60),
+        ("failure", "b", 25, 60),
+        ("start", "b", 1205, 1),
+        ("slow", "b", 1215, 1),
+        ("failure", "b", 1225, 1),
+        ("failure", "c", 1225, 1),
+        ("failure", None, 1225, 1),
+    ]
+
+
+def test_a_task_that_starts_late_is_slow_by_its_own_time():
+    loaded = job(task("a"), task("b", "a", **EVERYONE, **HEALTH))
+    run = wouldrun.simulate(loaded, {"a": {"duration": 30}, "b": {"duration": 10}})
+    assert sent(run) == [("start", "b", 30), ("success", "b", 40)]
+
+
+def test_a_task_after_a_condition_still_notifies():
+    run = wouldrun.simulate(job(gate("g", "1", "EQUAL_TO", "1"), task("a", "g:true", **ON_FAILURE)), {"a": "failure"})
+    assert sent(run) == [("failure", "a", 0)]
+
+
+def test_a_triggered_run_without_end_holds_the_queue_for_two_days():
+    run = wouldrun.simulate(job(task("a", max_retries=-1)), {"a": "failure"}, trigger_at=[1, 2])
+    assert [(each.at_seconds, each.start_seconds, each.end_seconds, each.status) for each in run.triggered_runs] == [
+        (1, 1, None, "RUNNING"),
+        (2, None, None, "SKIPPED"),
+    ]

@@ -212,3 +212,17 @@ def test_kept_iterations_keep_their_values():
         tasks, {"l[0]": {"values": {"n": 10}}, "l[1]": "failure"}, {"outcomes": {"l": {"values": {"n": 20}}}}
     )
     assert after.tasks["z"].parameters == {"n": "[10,20]"}
+
+
+def test_a_repair_works_out_knock_on_disabling_again():
+    loaded = job(task("off", disabled=True), task("a"), task("both", "off", "a"), task("last", "both"))
+    (repair,) = wouldrun.simulate(loaded, {"a": "failure"}, repairs=[{"rerun_dependent_tasks": True}]).repairs
+    assert repair.rerun == ["a", "both", "last"]
+    assert statuses(repair) == {"off": "DISABLED", "a": "SUCCESS", "both": "DISABLED", "last": "DISABLED"}
+
+
+@pytest.mark.parametrize(("first", "second"), [({"b": "disabled"}, {}), ({}, {"b": "disabled"})])
+def test_a_dependent_that_either_script_disables_stays_out(first, second):
+    request = {"rerun_tasks": ["a"], "rerun_dependent_tasks": True, "outcomes": second}
+    run = wouldrun.simulate(job(task("a"), task("b", "a"), task("c", "a")), {"a": "failure"} | first, repairs=[request])
+    assert run.repairs[0].rerun == ["a", "c"]

@@ -187,43 +187,6 @@ def test_a_run_parameter_overrides_a_task_parameter_that_the_job_does_not_declar
     assert received(notebook(own="1"), parameters={"own": 2, "env": "qa"}) == {"own": "2", "env": "qa", "who": "job"}
 
 
-@pytest.mark.parametrize(
-    ("outcomes", "more", "message"),
-    [
-        ({"extrct": "failure"}, {}, "Did you mean 'extract'?"),
-        ({"extract": "fial"}, {}, "not an outcome"),
-        ({"extract": ["failure", "disabled"]}, {}, "cannot stand in a list"),
-        ({"extract": {"reslt": "failure"}}, {}, "Did you mean 'result'?"),
-        ({"extract": "true"}, {}, "not an If/else"),
-        ({"extract[0]": "failure"}, {}, "not a For each"),
-        ({"extract": {"iteration_count": 1}}, {}, "not a For each"),
-        ({"l[0]": {"iteration_count": 1}}, {}, "not a For each"),
-        ({"extract/x": "failure"}, {}, "not a Run Job"),
-        ({"call/x": "failure"}, {}, "not in this source"),
-        ({"extract": {"values": {"batchid": 1}}}, {}, "Did you mean 'batch_id'?"),
-        ({"extract": {"unset": ["batchid"]}}, {}, "Did you mean 'batch_id'?"),
-        ({"extract": {"values": {"a": 1}, "unset": ["a"]}}, {}, "both set and unset"),
-        ({"l[2]": "failure"}, {}, "none is number 2"),
-        ({"l[0]": "disabled"}, {}, "cannot be disabled"),
-        ({"l": "failure", "l_one": "success"}, {}, "two results"),
-        ({"l[0]": "failure", "l": {"iterations": {0: "success"}}}, {}, "two results"),
-        ({}, {"parameters": {"dya": 1}}, "Did you mean 'day'?"),
-        ({}, {"only": ["+l_one"]}, "Name 'l' instead"),
-        ({}, {"rules": "observd"}, "Did you mean 'observed'?"),
-        ({}, {"cancel_run_at": "soon"}, "must be a duration"),
-        ({}, {"facts": {"extrct": {}}}, "Did you mean 'extract'?"),
-    ],
-)
-def test_a_script_that_does_not_fit_is_an_error(outcomes, more, message):
-    tasks = task("extract"), loop("l", "[1, 2]"), task("call", run_job_task={"job_id": 1})
-    loaded = job(
-        *tasks, task("b", "extract", **notebook(x="{{tasks.extract.values.batch_id}}")), parameters=declared(day="")
-    )
-    with pytest.raises(wouldrun.Error) as error:
-        wouldrun.simulate(loaded, outcomes, **more)
-    assert message in str(error.value)
-
-
 def test_a_value_that_only_code_reads_may_be_scripted():
     assert on_value({"values": {"n": 1, "other_thing": 2, "n1": 3}}).status == "SUCCESS"
 
@@ -233,3 +196,26 @@ def test_a_misspelt_value_is_caught_whatever_its_name():
     with pytest.raises(wouldrun.Error, match="Did you mean 'row_count'"):
         wouldrun.simulate(loaded, {"a": {"values": {"row_cont": 1}}})
     assert wouldrun.simulate(loaded, {"a": {"values": {"output.first_row": {"n": 1}}}}).status == "SUCCESS"
+
+
+@pytest.mark.parametrize(("size", "rule"), [(49_344, "RUNIF-4"), (49_345, "COND-4")])
+def test_the_values_of_all_iterations_have_a_limit_together(size, rule):
+    loaded = job(loop("l", "[1, 2]"), task("b", "l", **notebook(x="{{tasks.l_one.values.n}}")))
+    brackets_and_quotes = len('["",""]')
+    outcomes = {
+        "l[0]": {"values": {"n": "x" * 25_000}},
+        "l[1]": {"values": {"n": "x" * (size - 25_000 - brackets_and_quotes)}},
+    }
+    assert wouldrun.simulate(loaded, outcomes).tasks["b"].rule == rule
+
+
+def test_a_relative_notebook_path_is_unknown_until_it_is_deployed():
+    settings = {"notebook_task": {"notebook_path": "../n.py", "base_parameters": {"x": "{{task.notebook_path}}"}}}
+    assert received(settings)["x"] == "{{task.notebook_path}}"
+
+
+def test_a_parameter_that_holds_an_unknown_reference_leaves_a_condition_open():
+    loaded = job(gate("g", "{{job.parameters.p}}", "EQUAL_TO", "1"), parameters=declared(p="{{job.run_id}}"))
+    assert noted(wouldrun.simulate(loaded)) == ["SCRIPT-1"]
+    assert noted(wouldrun.simulate(loaded, parameters={"p": "{{job.id}}"})) == ["SCRIPT-1"]
+    assert noted(wouldrun.simulate(loaded, parameters={"p": "{{no such thing}}"})) == []

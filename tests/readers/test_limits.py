@@ -3,7 +3,8 @@
 import pytest
 
 import wouldrun
-from tests.support.jobs import definition, task
+from tests.support.jobs import calls, definition, family, loop, task
+from wouldrun.model import limits
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{f'*a{n - 1}, ' * 10}]\n" for n in range(1, 9)
@@ -47,3 +48,21 @@ def test_the_longest_chain_works_and_one_more_task_is_refused():
     assert len(wouldrun.simulate(wouldrun.load(definition(*tasks)), {"t0": "failure"}).repair_set) == 20_000
     with pytest.raises(wouldrun.Error, match="limit of 20,000"):
         wouldrun.load(definition(*tasks, task("more")))
+
+
+@pytest.mark.parametrize(
+    ("name", "needed", "words"),
+    [
+        ("ITERATIONS", 3 + 3 * 2, "loop iterations"),
+        ("CHILD_RUNS", 3, "child runs"),
+        ("CHILD_TASK_RUNS", 3 * 2, "tasks"),
+    ],
+)
+def test_a_runs_limits_count_its_child_runs_too(monkeypatch, name, needed, words):
+    child = definition(task("work"), loop("inner", "[1, 2]"))
+    loaded = family(top=definition(loop("l", "[1, 2, 3]", nested=calls("child"))), child=child)
+    monkeypatch.setattr(limits, name, needed)
+    assert wouldrun.simulate(loaded).status == "SUCCESS"
+    monkeypatch.setattr(limits, name, needed - 1)
+    with pytest.raises(wouldrun.Error, match=f"limit of {needed - 1} {words}"):
+        wouldrun.simulate(loaded)

@@ -201,6 +201,8 @@ def test_faults_of_the_job_itself_do_not_stop_a_simulation(settings, words):
             {"parameters": declared(**{"a.b-c": "", "${var.p}": ""})},
         ),
         ([task("a"), task("b", **notebook(x="{{tasks.a.run_id}}"))], {}),
+        ([loop("l", "[1]", nested=notebook(x="{{input}} {{input.a.b}}"))], {}),
+        ([task("a", **notebook(x="{{job.parameters.p}}"))], {"parameters": declared(**{"${var.p}": ""})}),
         ([task("a"), task("b", "a"), task("c", "b", **notebook(x="{{tasks.a.output.first_row.n}}"))], {}),
     ],
 )
@@ -214,6 +216,20 @@ def test_a_fault_hides_its_knock_on_effects():
     assert [each.check for each in faults(NOTEBOOK, task("b", "a"))] == ["invalid-value"]
     typo = task("b", depend_on=["load"], run_if="ALL_FAILED", **notebook(x="{{tasks.load.values.n}}"))
     assert [each.check for each in faults(task("load"), typo)] == ["misspelt-field"]
+
+
+def test_a_misspelt_parameter_gets_a_suggestion():
+    (finding,) = faults(task("a", **notebook(x="{{job.parameters.regoin}}")), parameters=declared(region=""))
+    assert finding.fix == "Did you mean 'region'?"
+
+
+def test_each_bad_dependency_of_a_task_is_found():
+    assert [each.check for each in faults(task("a"), task("b", "a", "x", "y"))] == ["unknown-dependency"] * 2
+
+
+def test_a_cycle_is_listed_from_its_earliest_task():
+    (finding,) = faults(task("z", "c"), task("a", "b"), task("b", "c"), task("c", "a"))
+    assert (finding.task_key, finding.message.rpartition(": ")[2]) == ("a", "a -> b -> c -> a")
 
 
 def test_two_cycles_are_two_findings():
