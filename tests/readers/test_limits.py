@@ -29,6 +29,12 @@ def test_a_file_past_a_limit(write, name, content, limit):
         wouldrun.load(write(name, content))
 
 
+@pytest.mark.parametrize("name", ["wide.yml", "wide.json"])
+def test_one_plain_value_too_many(write, name):
+    with pytest.raises(wouldrun.Error, match=f"{name}.*5,000,000 nodes"):
+        wouldrun.load(write(name, b"[" + b"1," * 4_999_999 + b"1]"))
+
+
 def test_a_file_past_the_size_limit(tmp_path):
     with (tmp_path / "big.yml").open("wb") as file:
         file.truncate(64 * 1024**2 + 1)

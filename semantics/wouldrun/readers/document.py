@@ -128,8 +128,8 @@ def _yaml_documents(text: str, file: str) -> list[Node]:
     open_anchors: list[str | None] = []
     event: Any
     for number, event in enumerate(iter(yaml.CBaseLoader(text).get_event, None)):
-        # The library counts events ten times faster than they are walked. Few end a container, and the rest are nodes.
-        if number == _MANY_EVENTS and yaml.CBaseLoader(text).raw_parse() > limits.NODES * 1.25:
+        # The library counts events ten times faster than they are walked. A list or mapping is two of them.
+        if number == _MANY_EVENTS and yaml.CBaseLoader(text).raw_parse() > limits.NODES:
             raise too_many_nodes(Position(file))
         kind = type(event)
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
