@@ -225,3 +225,41 @@ def test_a_childs_worst_case_goes_by_the_parameters_passed_and_its_disabled_task
     child = [loop("l", "{{job.parameters.p}}", nested={"timeout_seconds": 10}), task("off", "l", disabled=True)]
     run = run_parent({}, task("a", **calls("child", p="[1, 2, 3]")), child=child, parameters=declared(p="[1]"))
     assert run.worst_case_seconds == 30
+
+
+@pytest.mark.parametrize(("timeout", "status", "end"), [(50, "SUCCESS", 15), (3, "TIMEDOUT", 8)])
+def test_a_callers_timeout_counts_from_its_own_start(timeout, status, end):
+    tasks = task("first"), task("call", "first", timeout_seconds=timeout, **calls("child"))
+    ended = run_parent({"first": {"duration": 5}, "call": {"tasks": TEN}}, *tasks).tasks["call"]
+    assert (ended.status, ended.end_seconds) == (status, end)
+
+
+NO_QUEUE = {"queue": {"enabled": False}}
+RETRIED = {"max_retries": 1, "min_retry_interval_millis": 20_000}
+
+
+def test_a_skipped_call_is_not_retried_after_the_job_timeout():
+    tasks = task("a", **calls("child")), task("b", **calls("child"), **RETRIED)
+    run = run_parent({"a": {"tasks": TEN}}, *tasks, parent={"timeout_seconds": 15}, **NO_QUEUE)
+    assert (run.status, run.tasks["b"].status, run.tasks["b"].attempts) == ("TIMEDOUT", "CANCELED", 1)
+
+
+def test_a_call_below_is_skipped_for_a_call_above_and_succeeds_on_its_retry():
+    loaded = family(
+        top=definition(task("a", **calls("child")), task("b", **calls("middle"))),
+        middle=definition(task("inner", **calls("child"), **RETRIED)),
+        child=definition(WORK, **NO_QUEUE),
+    )
+    inner = wouldrun.simulate(loaded, {"a": {"tasks": TEN}}).tasks["b"].child.tasks["inner"]
+    assert (inner.status, inner.attempts, inner.end_seconds) == ("SUCCESS", 2, 20)
+
+
+def test_a_tie_across_levels_goes_by_the_topmost_key_and_counts_in_each_worst_case():
+    loaded = family(
+        top=definition(task("b", **calls("child")), task("a", **calls("middle"))),
+        middle=definition(task("z", **calls("child"))),
+        child=definition(WORK),
+    )
+    run = wouldrun.simulate(loaded, {"b": {"tasks": TEN}, "a/z": {"tasks": TEN}})
+    assert [run.tasks[key].end_seconds for key in "ab"] == [10, 20]
+    assert run.tasks["a"].child.tasks["z"].worst_case_seconds == 200

@@ -109,7 +109,24 @@ def test_no_scripted_run_outlasts_the_worst_case(scenario):
     assert all(each.end_ms - each.start_ms <= each.worst_case_ms for each in run.tasks.values() if each.attempts)
 
 
-@given(families(), rule_sets)
+@given(families(["upper", "lower"]), st.data())
+def test_task_order_changes_nothing_for_calls_that_compete(family, data):
+    def played(jobs):
+        run = wouldrun.simulate(wouldrun.load({"resources": {"jobs": jobs}}, job="parent"), family[1])
+        return list(essences(run))
+
+    def essences(run):
+        yield essence(run)
+        for key in sorted(run.tasks):
+            for part in run.tasks[key].iterations or [run.tasks[key]]:
+                yield from essences(part.child) if part.child else [None]
+
+    jobs = family[0]["resources"]["jobs"]
+    shuffled = {key: job | {"tasks": data.draw(st.permutations(job["tasks"]))} for key, job in reversed(jobs.items())}
+    assert played(shuffled) == played(jobs)
+
+
+@given(families() | families(["upper", "lower"]), rule_sets)
 def test_no_run_with_child_runs_outlasts_the_worst_case(family, rules):
     run = wouldrun.simulate(wouldrun.load(family[0], job="parent"), family[1], rules=rules)
     assert run.duration_ms <= run.worst_case_ms

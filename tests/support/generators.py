@@ -98,15 +98,26 @@ def scenarios(draw, *, bounded=False, **script):
 
 
 @st.composite
-def families(draw):
-    """A bundle whose first job calls a child from tasks and loops, and outcomes for the child's tasks."""
+def families(draw, middles=()):
+    """A bundle whose first job calls a child from tasks and loops, and outcomes for the child's tasks.
+
+    It may also call the jobs named in `middles`, each of which calls the child or a later one of them.
+    """
     child = draw(jobs(most=2, bounded=True))
-    child |= {"max_concurrent_runs": draw(one_of(1, 1, 2)), "queue": {"enabled": draw(one_of(True, True, False))}}
-    tasks, outcomes = [], {}
-    for index in range(draw(st.integers(1, 3))):
-        key, after = f"call{index}", draw(one_of([], [], *([each["task_key"]] for each in tasks)))
-        call = calls("child") | draw(_retries) | {"timeout_seconds": draw(one_of(0, 0, 25, 60))}
-        in_loop = loop(key, "[1, 2, 3]", *after, concurrency=draw(one_of(1, 2, 3)), nested=call, run_if="ALL_DONE")
-        tasks.append(in_loop if draw(st.booleans()) else task(key, *after, run_if="ALL_DONE", **call))
-        outcomes[key] = {"tasks": draw(scripts(child, disabling=False))}
-    return {"resources": {"jobs": {"parent": definition(*tasks), "child": child}}}, outcomes
+    definitions, scripted = {"child": child | draw(_queueing())}, {"child": scripts(child, disabling=False)}
+    for name in (*reversed(middles), "parent"):
+        tasks, outcomes = [], {}
+        for index in range(draw(st.integers(1, 3 if name == "parent" else 2))):
+            key, after = f"call{index}", draw(one_of([], [], *([each["task_key"]] for each in tasks)))
+            called = draw(one_of(*definitions))
+            call = calls(called) | draw(_retries) | {"timeout_seconds": draw(one_of(0, 0, 25, 60))}
+            in_loop = loop(key, "[1, 2, 3]", *after, concurrency=draw(one_of(1, 2, 3)), nested=call, run_if="ALL_DONE")
+            tasks.append(in_loop if draw(st.booleans()) else task(key, *after, run_if="ALL_DONE", **call))
+            outcomes[key] = {"tasks": draw(scripted[called])}
+        definitions[name], scripted[name] = definition(*tasks, **draw(_queueing())), st.just(outcomes)
+    return {"resources": {"jobs": definitions}}, outcomes
+
+
+def _queueing():
+    queue = st.fixed_dictionaries({"enabled": one_of(True, True, False)})
+    return st.fixed_dictionaries({"max_concurrent_runs": one_of(1, 1, 2), "queue": queue})

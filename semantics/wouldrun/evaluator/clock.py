@@ -40,13 +40,13 @@ class Signal(Generic[_T]):
 class Clock:
     def __init__(self) -> None:
         self.now = 0
-        self._events: list[tuple[int, Phase, int, Callable[[], None]]] = []
+        self._events: list[tuple[int, Phase, int, int, Callable[[], None]]] = []
         self._serial = 0
         self._unfinished: set[Process[Any]] = set()
 
-    def call_at(self, time: int, action: Callable[[], None], phase: Phase = Phase.WORK) -> None:
+    def call_at(self, time: int, action: Callable[[], None], phase: Phase = Phase.WORK, rank: int = 0) -> None:
         self._serial += 1
-        heappush(self._events, (time, phase, self._serial, action))
+        heappush(self._events, (time, phase, rank, self._serial, action))
 
     def until(self, time: int) -> Signal[None]:
         signal: Signal[None] = Signal(self)
@@ -70,7 +70,7 @@ class Clock:
         done = self.spawn(process)
         try:
             while not done.values:
-                self.now, _, _, action = heappop(self._events)
+                self.now, _, _, _, action = heappop(self._events)
                 action()
         finally:
             for unfinished in self._unfinished:

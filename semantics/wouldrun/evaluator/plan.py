@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from wouldrun.model.errors import Fault, refusal
 from wouldrun.model.job import Job
-from wouldrun.rules.graph import Graph
+from wouldrun.rules.graph import Graph, reachable
 from wouldrun.rules.validity import faults_of, run_job_faults
 
 
 class Plan(Struct, frozen=True):
     job: Job
     graph: Graph
-    child_graphs: Mapping[str, Graph]  # a child that cannot be evaluated has none
+    child_graphs: Mapping[str, Graph]  # callers first. A child that cannot be evaluated has none.
     faults: tuple[Fault, ...]  # those that do not stop a simulation
 
 
@@ -35,4 +35,10 @@ def plan_with(job: Job, graph: Graph, faults: list[Fault]) -> Plan:
         for key, child_graph in graphs.items()
         if not any(fault.blocking for fault in faults_of(job.children[key], child_graph))
     }
-    return Plan(job, graph, sound, tuple(faults))
+    return Plan(job, graph, _callers_first(sound), tuple(faults))
+
+
+def _callers_first(graphs: Mapping[str, Graph]) -> dict[str, Graph]:
+    """RUNJOB-4: a call made through another job then ties with a direct one, whatever the order in the file."""
+    calls = {key: [task.body.child or "" for task in graph.callers] for key, graph in graphs.items()}
+    return {key: graphs[key] for key in sorted(graphs, key=lambda key: (-len(reachable([key], calls)), key))}

@@ -18,9 +18,11 @@ class Admission(Enum):
 
 
 class RunQueue:
-    def __init__(self, clock: Clock, job: Job) -> None:
+    def __init__(self, clock: Clock, job: Job, rank: int = 0) -> None:
+        """Within one instant, queues admit their runs in the order of `rank`."""
         self._clock = clock
         self._job = job
+        self._rank = rank
         self._active = 0
         self._arrivals: list[tuple[Order, int | None, Signal[Admission]]] = []
         self._waiting: deque[Signal[Admission]] = deque()
@@ -28,7 +30,7 @@ class RunQueue:
     def enter(self, order: Order, deadline: int | None) -> Signal[Admission]:
         signal: Signal[Admission] = Signal(self._clock)
         self._arrivals.append((order, deadline, signal))
-        self._clock.call_at(self._clock.now, self._admit, Phase.ADMIT)
+        self._clock.call_at(self._clock.now, self._admit, Phase.ADMIT, self._rank)
         return signal
 
     def leave_at(self, time: int) -> None:
@@ -36,7 +38,7 @@ class RunQueue:
 
     def _leave(self) -> None:
         self._active -= 1
-        self._clock.call_at(self._clock.now, self._admit, Phase.ADMIT)
+        self._clock.call_at(self._clock.now, self._admit, Phase.ADMIT, self._rank)
 
     def _has_room(self) -> bool:
         # An unknown limit matters only once runs overlap.

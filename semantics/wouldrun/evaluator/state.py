@@ -67,7 +67,9 @@ class World:
         self.clock = Clock()
         self.children = plan.job.children
         self.child_graphs = plan.child_graphs
-        self.queues = {key: RunQueue(self.clock, self.children[key]) for key in plan.child_graphs}
+        self.queues = {
+            key: RunQueue(self.clock, self.children[key], rank) for rank, key in enumerate(plan.child_graphs)
+        }
         self.worst_cases = WorstCases(self.children, plan.child_graphs, rules)
         self.disputed: dict[str, None] = {}  # the rules met on which the rule sets part
         self._remarks: dict[tuple[str, str], dict[str, None]] = {}
