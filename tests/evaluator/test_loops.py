@@ -195,3 +195,30 @@ def test_a_pipeline_has_one_update_at_a_time():
 def test_too_many_iterations_are_refused():
     with pytest.raises(wouldrun.Error, match="limit of 100,000 loop iterations"):
         run_loop({"l": {"iteration_count": 100_001}})
+
+
+@pytest.mark.parametrize(
+    ("seconds", "looped", "status"), [(1, "SUCCESS", "SUCCESS"), (20, "TIMEDOUT", "SUCCESS_WITH_FAILURES")]
+)
+def test_a_job_timeout_that_is_not_reached_leaves_a_loop_and_its_cleanup_alone(seconds, looped, status):
+    loaded = job(loop("l", "[1]", timeout_seconds=10), task("tidy", "l", run_if="ALL_DONE"), timeout_seconds=100)
+    run = wouldrun.simulate(loaded, {"l": {"duration": seconds}})
+    assert (run.status, run.tasks["l"].status, run.tasks["tidy"].status) == (status, looped, "SUCCESS")
+
+
+def test_an_iteration_can_hang_until_a_loop_timeout_of_any_length():
+    run = wouldrun.simulate(job(loop("l", "[1]", timeout_seconds=1)), {"l": "timeout"})
+    assert (run.tasks["l"].status, run.duration_seconds) == ("TIMEDOUT", 1)
+
+
+def test_a_repair_keeps_an_iteration_whose_input_has_become_unknown():
+    loaded = job(task("a"), loop("l", "{{tasks.a.values.list}}", "a"))
+    again = {"rerun_tasks": ["a"], "rerun_dependent_tasks": True}
+    outcomes = {"a": {"values": {"list": [1, 2]}}, "l[1]": "failure"}
+    run = wouldrun.simulate(loaded, outcomes, facts={"l": {"iteration_count": 2}}, repairs=[again])
+    assert [each.attempts for each in run.repairs[0].tasks["l"].iterations] == [0, 1]
+
+
+def test_inputs_that_are_no_array_fail_the_loop_by_each_2():
+    run = wouldrun.simulate(job(task("a"), loop("l", "{{tasks.a.values.list}}", "a")), {"a": {"values": {"list": 1}}})
+    assert (run.tasks["l"].status, run.tasks["l"].rule) == ("FAILED", "EACH-2")

@@ -111,3 +111,42 @@ def test_a_continuous_job_is_one_run():
 def test_the_runs_reason_names_the_tasks_that_decide(outcomes, status, rule, reason):
     run = wouldrun.simulate(job(task("a"), task("b", "a"), task("c", "b", run_if="ALL_DONE"), task("z")), outcomes)
     assert (run.status, run.rule, run.reason) == (status, rule, reason)
+
+
+@pytest.mark.parametrize(("count", "rest"), [(3, []), (4, ["1 more like it."])])
+def test_faults_of_one_kind_are_counted_past_the_third(count, rest):
+    notes = wouldrun.simulate(job(*(task(f"t{n}", max_retry=1) for n in range(count)))).notes
+    assert len(notes) == 3
+    assert [each.message.partition("lists ")[2] for each in notes if "lists " in each.message] == rest
+
+
+@pytest.mark.parametrize(
+    ("settings", "more", "rule", "words"),
+    [
+        ({"max_concurrent_runs": 0}, {}, "QUEUE-1", "every run is SKIPPED"),
+        ({}, {"trigger_at": [0, 1]}, "QUEUE-1", "takes no time"),
+        ({"max_concurrent_runs": 2}, {"trigger_at": [0, 1]}, "QUEUE-3", "one update at a time"),
+        ({}, {"outcomes": {"a": "failure"}}, "REPAIR-5", "assumed that this run can be repaired"),
+    ],
+)
+def test_what_a_note_on_the_whole_run_says(settings, more, rule, words):
+    loaded = job(task("a", pipeline_task={"pipeline_id": "p"}), task("b", "a", run_if="ALL_DONE"), **settings)
+    assert words in note(wouldrun.simulate(loaded, **more), rule)
+
+
+def test_of_two_disputes_the_one_behind_the_difference_is_named():
+    tasks = task("a", max_retries=1, **NOTEBOOK), task("handler", run_if="ALL_FAILED")
+    assert noted(wouldrun.simulate(job(*tasks), {"a": ["failure", "success"]})) == ["RUNIF-8"]
+
+
+def test_a_dispute_that_leaves_a_child_run_unstarted():
+    loaded = family(
+        parent=definition(task("call", run_if="ALL_FAILED", **calls("child")), loop("l", "[1]", "call")),
+        child=definition(task("a")),
+    )
+    assert "call is EXCLUDED and l is EXCLUDED" in note(wouldrun.simulate(loaded), "RUNIF-8")
+
+
+def test_a_dispute_names_five_tasks_and_counts_the_rest():
+    tasks = task("a", run_if="ALL_FAILED"), task("z"), *(task(key, "a") for key in "bcdefg")
+    assert note(wouldrun.simulate(job(*tasks)), "RUNIF-8").endswith("d is EXCLUDED, e is EXCLUDED and 2 more.")

@@ -225,3 +225,28 @@ def test_a_triggered_run_without_end_holds_the_queue_for_two_days():
         (1, 1, None, "RUNNING"),
         (2, None, None, "SKIPPED"),
     ]
+
+
+@pytest.mark.parametrize(("last_only", "starts"), [(False, 101), (True, 1)])
+def test_each_of_many_attempts_sends_a_start_unless_only_the_last_alerts(last_only, starts):
+    settings = muted("alert_on_last_attempt") if last_only else {}
+    run = wouldrun.simulate(job(task("a", max_retries=100, **EVERYONE, **settings)), {"a": "failure"})
+    assert sum(each.count for each in run.notifications if each.event == "on_start") == starts
+
+
+def test_a_task_skipped_at_once_tells_at_once():
+    run = wouldrun.simulate(job(task("a"), task("b", "a", **ON_FAILURE)), {"a": "failure"})
+    assert sent(run) == [("failure", "b", 0)]
+
+
+def test_a_failure_listed_after_a_task_that_never_ran_is_unreported_too():
+    assert wouldrun.simulate(job(task("off", disabled=True), task("a")), {"a": "failure"}).unreported_failures == ["a"]
+
+
+def test_a_child_that_is_skipped_and_tells_nobody_leaves_its_caller_unreported():
+    loaded = family(top=definition(task("call", **calls("child"))), child=definition(task("a", disabled=True)))
+    assert wouldrun.simulate(loaded).unreported_failures == ["call"]
+
+
+def test_one_trigger_meets_no_other_so_needs_no_note():
+    assert wouldrun.simulate(job(task("a")), trigger_at=[0]).notes == []

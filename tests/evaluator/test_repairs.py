@@ -226,3 +226,31 @@ def test_a_dependent_that_either_script_disables_stays_out(first, second):
     request = {"rerun_tasks": ["a"], "rerun_dependent_tasks": True, "outcomes": second}
     run = wouldrun.simulate(job(task("a"), task("b", "a"), task("c", "a")), {"a": "failure"} | first, repairs=[request])
     assert run.repairs[0].rerun == ["a", "c"]
+
+
+def test_a_loop_that_sat_out_one_repair_keeps_its_iterations_in_the_next():
+    tasks = loop("l", "[1, 2, 3]"), task("z")
+    after = repair(tasks, {"l[1]": "failure", "z": "failure"}, {"rerun_tasks": ["z"]}, {})
+    assert [each.attempts for each in after.tasks["l"].iterations] == [0, 1, 0]
+
+
+def test_execution_count_passes_over_repairs_that_left_the_task_out():
+    tasks = task("a", max_retries=1, **notebook(n="{{task.execution_count}}")), task("z")
+    after = repair(tasks, {"a": "failure", "z": "failure"}, {"rerun_tasks": ["z"]}, {})
+    assert after.tasks["a"].parameters == {"n": "3"}
+
+
+def test_a_task_whose_dependencies_are_all_left_out_says_why_it_starts():
+    run = wouldrun.simulate(job(*CHAIN), only=["b"])
+    assert (run.tasks["b"].rule, run.tasks["b"].reason) == ("PART-3", "is selected, and none of its dependencies is")
+
+
+def test_repeated_writes_two_jobs_down():
+    loaded = family(
+        top=definition(task("a", **calls("middle")), task("z")),
+        middle=definition(task("b", **calls("bottom"))),
+        bottom=definition(task("write", max_retries=2)),
+    )
+    run = wouldrun.simulate(loaded, {"a/b/write": "failure"}, facts=unsafe("write"), repairs=[{}])
+    assert "Retries ran a/b/write (3 attempts)." in note(run, "DESIGN-1")
+    assert "This repair ran a/b/write again." in note(run.repairs[0], "DESIGN-1")

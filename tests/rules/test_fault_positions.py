@@ -48,8 +48,8 @@ def test_the_line_of_a_fault(write, text, check, rule):
     line = text[: text.index("# here")].count("\n") + 1
     (finding,) = [each for each in wouldrun.check(write("job.yml", text)).findings if each.check == check]
     assert (finding.file, finding.line) == ("job.yml", line)
-    assert finding.message
-    assert finding.fix
+    assert finding.message.strip()
+    assert finding.fix.endswith((".", "?"))
     if rule is None:
         with pytest.raises(wouldrun.Error, match=f"job 'job' cannot be evaluated:\n  job.yml:{line}:"):
             wouldrun.load("job.yml")
@@ -73,4 +73,5 @@ def test_a_chain_of_jobs_is_blamed_on_the_line_of_its_first_call(write, last, ch
     (finding,) = [each for each in wouldrun.check(write("jobs.yml", text), job="j0").findings if each.check == check]
     assert (finding.line, finding.task_key) == (6, "long")
     assert "j0 -> j1 -> j2 -> j3" in finding.message
-    assert finding.fix
+    assert "wouldrun's limit" not in finding.message
+    assert finding.fix.endswith(".")

@@ -278,3 +278,40 @@ def test_a_cycle_of_jobs_is_blamed_on_the_call_that_leads_to_it(last, cycle):
 def test_many_like_faults_make_a_few_notes():
     run = wouldrun.simulate(job(*(task(f"t{number}", max_retry=1) for number in range(5))))
     assert ["2 more like it" in each.message for each in run.notes] == [False, False, True]
+
+
+def test_a_cycle_is_listed_from_its_first_task_in_the_file():
+    with pytest.raises(wouldrun.Error, match="z -> a -> z"):
+        job(task("entry", "a"), task("z", "a"), task("a", "z"))
+
+
+def test_a_nested_tasks_references_are_checked():
+    (fault,) = faults(loop("l", "[1]", nested=notebook(x="{{tasks.qqqq.values.n}}")))
+    assert (fault.check, fault.task_key, fault.fix) == ("unknown-reference", "l_one", "Add that task upstream.")
+
+
+@pytest.mark.parametrize(
+    ("kind", "trigger", "count"),
+    [("file_arrival", "file_arrival", 0), ("table_update", "file_arrival", 1), ("table_update", "table_update", 0)],
+)
+def test_a_trigger_reference_needs_a_trigger_of_its_own_kind(kind, trigger, count):
+    field = {"file_arrival": "location", "table_update": "updated_tables"}[kind]
+    reader = task("a", **notebook(x=f"{{{{job.trigger.{kind}.{field}}}}}"))
+    assert len(faults(reader, trigger={trigger: {"url": "/Volumes/a/b/c"}})) == count
+
+
+def test_any_job_may_ask_for_its_triggers_type():
+    assert faults(task("a", **notebook(x="{{job.trigger.type}}"))) == []
+
+
+def test_a_cycle_of_three_jobs_is_blamed_on_the_call_that_is_on_it():
+    jobs = {
+        "top": definition(task("aside", **calls("leaf")), task("onward", **calls("b"))),
+        "b": definition(task("x", **calls("c"))),
+        "c": definition(task("x", **calls("top"))),
+        "leaf": definition(task("x")),
+    }
+    (fault,) = [
+        each for each in wouldrun.check({"resources": {"jobs": jobs}}, job="top").findings if "cycle" in each.check
+    ]
+    assert (fault.task_key, fault.fix) == ("onward", "Remove one of these Run Job tasks.")

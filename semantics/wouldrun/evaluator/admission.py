@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from wouldrun.evaluator.state import Ended, RunState, not_started
-from wouldrun.evaluator.values import executions
 from wouldrun.evaluator.work import Start, stopped_before_start
 from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED
@@ -50,7 +49,7 @@ def _left_out(state: RunState, task: Task) -> Ended | None:
             branch=earlier.run.branch,
             iterations=earlier.run.iterations,
         )
-        return Ended(run, None, script=earlier.script, earlier_attempts=executions(earlier))
+        return Ended(run, None, script=earlier.script)
     if key in selection.unselected:
         return Ended(not_started(key, TaskStatus.DISABLED, "PART-2", "is not selected in this partial run"), None)
     if key in selection.turned_off:

@@ -45,9 +45,7 @@ def what_they_did(tasks: Iterable[tuple[str, TaskStatus, str | None]]) -> str:
     groups: dict[str, dict[str, None]] = {}
     for key, status, branch in tasks:
         groups.setdefault(f"was {branch}" if branch else ENDED[status], {})[key] = None
-    return ", ".join(
-        [f"{listing(keys)} {PLURALS.get(did, did) if len(keys) > 1 else did}" for did, keys in groups.items()]
-    )
+    return ", ".join([f"{listing(keys)} {PLURALS[did] if len(keys) > 1 else did}" for did, keys in groups.items()])
 
 
 @cache
