@@ -1,6 +1,6 @@
 """Times whole processes side by side, and prints the tables in docs/performance.md. It is not a test.
 
-    python tests/benchmarks/measure.py [SHARED_FOLDER] [--only ratios|scale|exactness]
+    python tests/benchmarks/measure.py [SHARED_FOLDER] [--only ratios|scale|exactness|limits]
 
 It needs `make_job.py` and `faults/clean` from the reference folder, and a Unix system.
 """
@@ -10,6 +10,7 @@ import json
 import os
 import platform
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -34,14 +35,14 @@ COMMANDS = {
 }
 
 
-def once(command):
+def once(command, exits=(0, 1, 3), **options):
     """Seconds, peak megabytes, and the file that holds the output."""
     output = tempfile.TemporaryFile()  # noqa: SIM115
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=output)
+    process = subprocess.Popen(list(map(str, command)), stdout=output, **options)
     _, status, usage = os.wait4(process.pid, 0)
     seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1, 3):
+    if process.returncode not in exits:
         sys.exit(f"{command} exited {process.returncode}")
     output.seek(0)
     return seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024), output
@@ -144,8 +145,39 @@ def exactly(command):
     return f"{verdict}, {seconds:.1f} s"
 
 
+def limits(shared, folder):
+    def capped(name, words, exits):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_AS, (1024**3, 1024**3))
+
+        seconds, memory, output = once([WOULDRUN, *words], exits, preexec_fn=cap, stderr=subprocess.STDOUT)
+        text = output.read()
+        result = "refused" if b"limit of" in text else "partial" if re.search(rb"budget\s+ran", text) else "answered"
+        return [name, result, f"{seconds:.1f} s", f"{memory:.0f} MB"]
+
+    job = "name: j\ntasks: [{task_key: a, notebook_task: {notebook_path: a}}]\nx: "
+    laughs = "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 10}]\n" for n in range(1, 10))
+    files = {
+        "YAML nested 100,000 deep": ("yml", "", "[", 100_000, "", 2),
+        "YAML aliases that expand to 10^9 values": ("yml", "a0: &a0 x\n", laughs, 1, "", 2),
+        "JSON of 5,000,001 values": ("json", "[", "1,", 5_000_000, "1]", 2),
+        "YAML of 5,000,001 values": ("yml", "[", "1,", 5_000_000, "1]", 2),
+        "YAML just under that limit": ("yml", f"{job}[", "1,", 4_999_900, "1]", 0),
+    }
+    rows = []
+    for name, (suffix, start, piece, count, end, code) in files.items():
+        path = folder / f"limit.{suffix}"
+        path.write_text(start + piece * count + end)
+        rows.append(capped(name, ["run", path], [code]))
+    path = make_job(shared, folder, "medallion", 20_000)
+    page = ["report", "-o", folder / "page.html"]
+    for words in (["run"], ["prove", *REFUTED], ["check"], ["duration"], ["risks"], ["table"], page):
+        rows.append(capped(f"{words[0]}, 20,000 tasks", [*words, path], (0, 1, 3)))
+    yield ["Under a cap of 1 GiB", "Result", "Time", "Peak memory"], rows
+
+
 def main():
-    parts = {part.__name__: part for part in (ratios, scale, exactness)}
+    parts = {part.__name__: part for part in (ratios, scale, exactness, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--only", choices=parts)

@@ -10,7 +10,7 @@ from wouldrun.evaluator.plan import Plan
 from wouldrun.model.job import Task
 from wouldrun.model.status import Operator, TaskStatus
 from wouldrun.rules.conditions import NUMERIC, compare, number_in
-from wouldrun.rules.parameters import fixed_lookup, job_parameters
+from wouldrun.rules.parameters import fixed_lookup
 from wouldrun.rules.references import Reference, Resolved, references_in, resolve
 from wouldrun.rules.suppliers import upstream_of
 
@@ -67,13 +67,13 @@ def open_comparison(plan: Plan, task: Task, pinned: Mapping[str, Resolved]) -> C
     return Comparison((left.text,), op, right.text) if right.known else Comparison((left.text, right.text), op, "0")
 
 
-def unscripted_branch(plan: Plan, task: Task, pinned: Mapping[str, Resolved]) -> bool | None:
-    """The branch that `run` takes when not told which. None if that depends on the run, or if it fails."""
+def unscripted_branch(plan: Plan, task: Task, parameters: Mapping[str, Resolved]) -> bool | None:
+    """The branch that `run` takes with all of a run's parameters. None if that depends on the run, or if it fails."""
     assert task.condition
     references = [reference for text in task.templates for reference in references_in(text)]
     if not all(reference.parameter or reference.value_key for reference in references):
         return None
-    left, right = operands(plan, task, job_parameters(plan.job, pinned), {})
+    left, right = operands(plan, task, parameters, {})
     # An unknown operand makes it true, unless the other one makes it fail.
     outcome = compare(left.text if left.known else "0", task.condition.op, right.text if right.known else "0")
     return outcome if outcome is None or (left.known and right.known) else True

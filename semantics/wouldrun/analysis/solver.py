@@ -22,6 +22,8 @@ class Solver:
 
         self._circuit = circuit
         self._sat = Cadical195()
+        # Chronological backtracking can chain conflicts for minutes on a large job, with no look at the slice's end.
+        self._sat.configure({"chrono": 0})
         self._sat.add_clause([TRUE])
         self._loaded = {TRUE}
         self._inputs: list[int] = []

@@ -110,9 +110,10 @@ class Space:
     def _groups(self, plans: Sequence[Plan]) -> list[Group]:
         subjects: dict[tuple[str, ...], dict[Comparison, bool | None]] = {}
         for plan in plans:
+            parameters = job_parameters(plan.job, self.pinned)
             for task in plan.graph.order:
                 if task.condition and (comparison := open_comparison(plan, task, self.pinned)):
-                    usual = unscripted_branch(plan, task, self.pinned)
+                    usual = unscripted_branch(plan, task, parameters)
                     subjects.setdefault(comparison.subject, {}).setdefault(comparison, usual)
         return [self._group(usual) for usual in subjects.values()]
 

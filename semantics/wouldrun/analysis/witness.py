@@ -17,6 +17,7 @@ from wouldrun.evaluator.variation import Variation, Variations
 from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED, Script
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunStatus, TaskStatus
+from wouldrun.rules.parameters import job_parameters
 
 _MISSING_VALUE = ("COND-4", "DIS-3")
 # With more open conditions than this, a command names only those that `run` would take the other way.
@@ -122,8 +123,9 @@ class Replayer:
 
     @cached_property
     def _unscripted(self) -> dict[str, bool | None]:
-        plan, pinned = self.model.plan, self.model.space.pinned
-        return {key: unscripted_branch(plan, plan.graph.tasks[key], pinned) for key in self.model.open}
+        plan = self.model.plan
+        parameters = job_parameters(plan.job, self.model.space.pinned)
+        return {key: unscripted_branch(plan, plan.graph.tasks[key], parameters) for key in self.model.open}
 
     def command(self, scripts: Mapping[str, Script], *, job_timeout: bool) -> str | None:
         words = setting_flags(self._job, self.model.rules, self._parameters)
