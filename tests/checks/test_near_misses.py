@@ -199,6 +199,15 @@ def test_whether_it_fires(check, tasks, facts, fires):
     assert bool(found(check, *tasks, facts=facts)) == fires
 
 
+@pytest.mark.parametrize("rules", ["documented", "observed"])
+def test_no_dependency_is_redundant_beside_a_disabled_supplier(rules):
+    """Without the untaken branch, `reads` would start and fail (DIS-3), or be disabled too (DIS-2)."""
+    reads = gate("reads", "{{tasks.off.values.n}}", "EQUAL_TO", "5", "g:true", "off", run_if="NONE_FAILED")
+    source = definition(gate("g", "1", "EQUAL_TO", "2"), task("off", "g:true", disabled=True), reads)
+    findings = wouldrun.check(source, rules=rules).findings
+    assert [each for each in findings if each.check == "redundant-dependency"] == []
+
+
 def test_an_unneeded_dependency_gives_the_time_that_it_costs():
     facts = {"a": WRITES | {"duration": 60}, "b": {"writes": ["u"], "duration": 300}, "c": READS | {"duration": 120}}
     (finding,) = found("unneeded-dependency", task("a"), task("b", "a"), task("c", "b"), facts=facts)

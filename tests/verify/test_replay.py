@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import wouldrun
-from tests.support.jobs import gate, note, statuses, task
+from tests.support.jobs import gate, loop, note, statuses, task
 from tests.support.records import entry, record
 from tests.support.shell import cli, flat
 
@@ -121,6 +121,14 @@ def test_what_cannot_be_replayed(document, message):
 def test_a_saved_run_is_a_passing_scenario_file(write, recorded):
     assert cli("replay", write("run.json", recorded), "--save", "r.scenarios.yml").stderr == "Saved r.scenarios.yml\n"
     assert cli("test", "r.scenarios.yml").exit_code == 0
+
+
+def test_a_saved_loop_still_fails_for_its_disabled_supplier(write):
+    each = loop("each", "{{tasks.a.values.items}}", "a")
+    file = write("run.json", record("FAILED", entry(task("a"), "DISABLED"), entry(each, "FAILED")))
+    assert cli("replay", file, "--save", "r.scenarios.yml").stderr == "Saved r.scenarios.yml\n"
+    assert wouldrun.test("r.scenarios.yml").passed
+    assert wouldrun.simulate(wouldrun.load("r.scenarios.yml")).tasks["each"].rule == "DIS-3"
 
 
 def test_a_saved_mismatch_is_a_failing_test_and_no_file_is_lost(write):

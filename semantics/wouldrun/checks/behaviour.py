@@ -117,7 +117,7 @@ def bypassed_gate(subject: Subject) -> Iterator[Finding]:
 def redundant_dependency(subject: Subject) -> Iterator[Finding]:
     graph, model, possible = subject.graph, subject.model, subject.search.possible
     for task in subject.job.tasks:
-        if len(task.depends_on) < 2 or model.tasks[task.key].edges[Edge.DISABLED] != FALSE:
+        if len(task.depends_on) < 2 or _has_disabled_parent(model, task):
             continue
         kept, implied = list(task.depends_on), graph.implied_parents(task.key)
         for edge in (edge for edge in task.depends_on if edge.task_key in implied):
@@ -128,6 +128,12 @@ def redundant_dependency(subject: Subject) -> Iterator[Finding]:
                 message = f"'{task.key}' already waits for '{edge.task_key}' through '{through}'"
                 fix = "Remove the dependency: no scenario changes."
                 yield subject.finding("redundant-dependency", task.key, edge.position, message, fix)
+
+
+def _has_disabled_parent(model: Model, task: Task) -> bool:
+    """Then its other dependencies also decide whether it is disabled, which `_changes` does not see."""
+    parents = model.plan.graph.parents[task.key]
+    return any(each.tasks[key].has(TaskStatus.DISABLED) != FALSE for each in (model, model.other) for key in parents)
 
 
 def _changes(model: Model, task: Task, dependencies: list[Dependency]) -> int:

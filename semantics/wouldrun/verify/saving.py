@@ -12,6 +12,7 @@ from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, RunStatus, T
 from wouldrun.model.words import listing
 from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import references_in
+from wouldrun.rules.suppliers import control_suppliers
 from wouldrun.verify.replay import STOPPED, branch_of
 from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 
@@ -35,10 +36,10 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
             scenario["cancel_run_at"] = format_duration(stop_ms)
     if any(entries[-1].unselected for entries in first.values()):
         scenario["only"] = [key for key in graph.tasks if key in first and not first[key][-1].unselected]
-    operands = (text for task in graph.order if task.condition for text in task.templates)
+    operands = (text for task in graph.order if task.condition or _loop(graph, task, first) for text in task.templates)
     if names := {found.parameter: None for text in operands for found in references_in(text) if found.parameter}:
         definition["parameters"] = [{"name": name, "default": ""} for name in names]
-    definition["tasks"] = [_task(task, rounds) for task in graph.order]
+    definition["tasks"] = [_task(task, rounds) | _loop(graph, task, first) for task in graph.order]
     steps = [_step(graph, each, stop_ms if each is first else None) for each in rounds]
     steps[-1]["expect"] = {"run": record.status.value} | steps[-1]["expect"]
     scenario |= steps[0]
@@ -74,6 +75,14 @@ def _task(task: Task, rounds: list[Entries]) -> dict[str, Any]:
         "condition_task": condition and {"left": condition.left, "op": condition.op.value, "right": condition.right},
     }
     return {name: value for name, value in fields.items() if value}
+
+
+def _loop(graph: Graph, task: Task, entries: Entries) -> dict[str, Any]:
+    """A loop is saved as a plain task, unless a disabled supplier is what decides it (DIS-3)."""
+    suppliers = (entries[key][-1] for key in control_suppliers(graph, task) if key in entries)
+    if not task.for_each or not any(each.status is TaskStatus.DISABLED and not each.unselected for each in suppliers):
+        return {}
+    return {"for_each_task": {"inputs": task.for_each.inputs, "task": {"task_key": task.body.key}}}
 
 
 def _step(graph: Graph, entries: Entries, stop_ms: int | None) -> dict[str, Any]:
