@@ -36,10 +36,11 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
             scenario["cancel_run_at"] = format_duration(stop_ms)
     if any(entries[-1].unselected for entries in first.values()):
         scenario["only"] = [key for key in graph.tasks if key in first and not first[key][-1].unselected]
-    operands = (text for task in graph.order if task.condition or _loop(graph, task, first) for text in task.templates)
+    loops = {task.key: _loop(graph, task, first) for task in graph.order}
+    operands = (text for task in graph.order if task.condition or loops[task.key] for text in task.templates)
     if names := {found.parameter: None for text in operands for found in references_in(text) if found.parameter}:
         definition["parameters"] = [{"name": name, "default": ""} for name in names]
-    definition["tasks"] = [_task(task, rounds) | _loop(graph, task, first) for task in graph.order]
+    definition["tasks"] = [_task(task, rounds) | loops[task.key] for task in graph.order]
     steps = [_step(graph, each, stop_ms if each is first else None) for each in rounds]
     steps[-1]["expect"] = {"run": record.status.value} | steps[-1]["expect"]
     scenario |= steps[0]
@@ -79,8 +80,10 @@ def _task(task: Task, rounds: list[Entries]) -> dict[str, Any]:
 
 def _loop(graph: Graph, task: Task, entries: Entries) -> dict[str, Any]:
     """A loop is saved as a plain task, unless a disabled supplier is what decides it (DIS-3)."""
+    if not task.for_each:
+        return {}
     suppliers = (entries[key][-1] for key in control_suppliers(graph, task) if key in entries)
-    if not task.for_each or not any(each.status is TaskStatus.DISABLED and not each.unselected for each in suppliers):
+    if not any(each.status is TaskStatus.DISABLED and not each.unselected for each in suppliers):
         return {}
     return {"for_each_task": {"inputs": task.for_each.inputs, "task": {"task_key": task.body.key}}}
 
