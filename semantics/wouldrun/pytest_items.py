@@ -10,7 +10,7 @@ import pytest
 
 from wouldrun.api.arguments import BUDGET
 from wouldrun.api.testing import open_scenario_file
-from wouldrun.evaluator.plan import Plan, plan_of
+from wouldrun.deploy.plan import Plan, plan_of
 from wouldrun.model.errors import Error
 from wouldrun.model.expectation import Property
 from wouldrun.readers.budget import countdown

@@ -7,7 +7,7 @@ from wouldrun.analysis.scripts import scripts_as_data
 from wouldrun.analysis.space import Space
 from wouldrun.analysis.witness import Replayer
 from wouldrun.api.arguments import Data, parameters_of, require_job
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.job import Job
 
 __all__ = ["scenarios"]

@@ -4,7 +4,7 @@ from hypothesis import given
 
 import wouldrun
 from tests.support.generators import jobs
-from wouldrun.rules.graph import Graph
+from wouldrun.model.graph import Graph
 
 
 @given(jobs(10))

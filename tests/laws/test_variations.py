@@ -7,7 +7,7 @@ import wouldrun
 from tests.support import oracle
 from tests.support.generators import jobs, rule_sets, scripts
 from wouldrun.api.runs import scenario_of
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator.variation import Variations
 from wouldrun.model.status import RuleSet
 

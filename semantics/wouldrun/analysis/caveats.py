@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime
 from wouldrun.evaluator.notes import definition_notes
 from wouldrun.model.job import Note, Task
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.conditions import NUMERIC, number_in
 from wouldrun.rules.run_if import Edge, Verdict
-from wouldrun.rules.suppliers import control_suppliers
+from wouldrun.rules.task_values import control_suppliers
+from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime
 
 
 def dispute(model: Model, task: Task) -> tuple[str, int]:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.selection import whole_run
+from wouldrun.evaluator.worst_case import WorstCases, run_bound
 from wouldrun.model.durations import seconds
 from wouldrun.model.job import Alerts, Note
 from wouldrun.model.status import RuleSet
@@ -13,7 +14,6 @@ from wouldrun.model.words import listing
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import Resolved
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.worst_case import WorstCases, run_bound
 
 Measure = float | str | None
 

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.model.job import Task
 from wouldrun.model.status import Operator, TaskStatus
 from wouldrun.rules.conditions import NUMERIC, compare, number_in
 from wouldrun.rules.parameters import fixed_lookup
 from wouldrun.rules.references import Reference, Resolved, references_in, resolve
-from wouldrun.rules.suppliers import upstream_of
+from wouldrun.rules.task_values import upstream_of
 
 _MIRRORED = {
     Operator.GREATER_THAN: Operator.LESS_THAN,

@@ -7,21 +7,21 @@ from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats, first_dispute
 from wouldrun.analysis.changes import Change, changes_between, child_notes
-from wouldrun.analysis.circuit import FALSE
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.scripts import MOST_ATTEMPTS_LISTED
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space, ending
 from wouldrun.analysis.witness import Replayer, Witness
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.attempts import STATUS_OF
 from wouldrun.evaluator.binding import parameter_names, require_parameters
-from wouldrun.evaluator.plan import Plan
 from wouldrun.model.job import Note, Task
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import Outcome, RuleSet, RunStatus
 from wouldrun.rules.references import sole_reference
 from wouldrun.rules.retries import policy_of
+from wouldrun.symbolic.circuit import FALSE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 
 
 class Difference(Struct, frozen=True):

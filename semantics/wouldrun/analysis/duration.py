@@ -6,18 +6,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.circuit import TRUE
 from wouldrun.analysis.longest import PathSearch
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.schedule import expected_schedule, schedule
 from wouldrun.analysis.scripts import scripts_as_data
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space, fixed_inputs
 from wouldrun.analysis.stretching import stretched
 from wouldrun.analysis.witness import Replayer, Witness
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.play import play
+from wouldrun.evaluator.worst_case import WorstCases, iteration_count, least, loop_bound
 from wouldrun.model.durations import format_duration, seconds
 from wouldrun.model.job import Note, Task
 from wouldrun.model.scenario import Scenario, Script, overlay_all
@@ -25,7 +23,9 @@ from wouldrun.model.status import Outcome, RuleSet, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.retries import auto_optimized, policy_of
-from wouldrun.rules.worst_case import WorstCases, iteration_count, least, loop_bound
+from wouldrun.symbolic.circuit import TRUE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 
 
 class TaskDuration(Struct, frozen=True, kw_only=True):

@@ -4,10 +4,10 @@ from collections.abc import Generator, Iterator, Mapping
 
 from msgspec import Struct
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime
+from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime
 
 
 class Path(Struct, frozen=True):

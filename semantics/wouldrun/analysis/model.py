@@ -8,10 +8,9 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.comparisons import Comparison, open_comparison, operands, watched_tasks
 from wouldrun.analysis.space import Space, ending, fixed_inputs
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Dependency, Task
 from wouldrun.model.status import Outcome, RuleSet, RunIf, RunStatus, TaskStatus
@@ -27,7 +26,8 @@ from wouldrun.rules.run_if import (
     survives_disabling,
 )
 from wouldrun.rules.run_status import Ending, decide_run, leaves
-from wouldrun.rules.suppliers import control_suppliers, value_references
+from wouldrun.rules.task_values import control_suppliers, value_references
+from wouldrun.symbolic.circuit import FALSE, TRUE
 
 _MOST_COMBINATIONS = 50_000
 _EDGES = tuple(Edge)

@@ -6,19 +6,19 @@ from enum import StrEnum
 from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Space
 from wouldrun.analysis.witness import Replayer, Witness
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.variation import Variation
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.expectation import Claim
 from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet
+from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 
 
 class Conclusion(StrEnum):

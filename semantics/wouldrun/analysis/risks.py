@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.circuit import FALSE
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space
 from wouldrun.analysis.witness import Replayer, Witness
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet, RunStatus
 from wouldrun.model.words import listing
+from wouldrun.symbolic.circuit import FALSE
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 
 MOST_WITNESSES = 100
 

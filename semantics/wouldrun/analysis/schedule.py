@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.play import play
+from wouldrun.model.graph import Graph
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet
-from wouldrun.rules.graph import Graph
 
 
 class Schedule(Struct, frozen=True):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
-from wouldrun.analysis.circuit import FALSE, TRUE, Circuit
 from wouldrun.analysis.comparisons import (
     Comparison,
     consistent_outcomes,
@@ -12,16 +11,17 @@ from wouldrun.analysis.comparisons import (
     unscripted_branch,
     watched_tasks,
 )
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.attempts import STATUS_OF, play_attempts, scripted_steps
 from wouldrun.evaluator.binding import require_parameters
-from wouldrun.evaluator.plan import Plan
+from wouldrun.evaluator.worst_case import iteration_count, waves
 from wouldrun.model.job import Job, Task
 from wouldrun.model.status import Outcome, RuleSet, TaskStatus
 from wouldrun.rules.loops import loop_items, slots
 from wouldrun.rules.parameters import fixed_lookup, given, job_parameters
 from wouldrun.rules.references import Resolved, resolve
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.worst_case import iteration_count, waves
+from wouldrun.symbolic.circuit import FALSE, TRUE, Circuit
 
 # A scenario is the set of circuit inputs that are true. The empty set fails no task.
 Inputs = frozenset[int]

@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from wouldrun.analysis.scripts import MOST_ATTEMPTS_LISTED
+from wouldrun.evaluator.worst_case import waves
 from wouldrun.model import limits
 from wouldrun.model.job import Task
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import Outcome
 from wouldrun.rules.loops import slots
 from wouldrun.rules.retries import Policy
-from wouldrun.rules.worst_case import waves
 
 
 def stretched(

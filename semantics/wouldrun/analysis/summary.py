@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from wouldrun.analysis.circuit import mask_of
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime
 from wouldrun.model.status import RunStatus
+from wouldrun.symbolic.circuit import mask_of
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime
 
 Cube = dict[tuple[str, str], int]  # a literal for each column and choice that the row fixes
 

@@ -4,13 +4,12 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.comparisons import unscripted_branch
 from wouldrun.analysis.model import Model, Traced
 from wouldrun.analysis.scripts import script_flags, setting_flags
 from wouldrun.analysis.space import Space, ending, fixed_inputs
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.attempts import describe_attempts, play_attempts, scripted_steps
-from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.play import play
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Dependency, Task
@@ -19,11 +18,12 @@ from wouldrun.model.status import FAILURES, Outcome, RuleSet, RunStatus, TaskSta
 from wouldrun.rules.conditions import branch_name
 from wouldrun.rules.parameters import given, job_parameters
 from wouldrun.rules.reasons import ENDED, MISSING_VALUE, NO_DEPENDENCIES, PLURALS, TURNED_OFF, reason_for
+from wouldrun.rules.repair import needs_repair
 from wouldrun.rules.retries import policy_of
 from wouldrun.rules.run_if import Edge, Verdict
 from wouldrun.rules.run_status import RUN_REASONS
-from wouldrun.rules.selection import needs_repair
-from wouldrun.rules.suppliers import value_references
+from wouldrun.rules.task_values import value_references
+from wouldrun.symbolic.circuit import FALSE, TRUE
 
 Data = dict[str, Any]
 _LABELS = {

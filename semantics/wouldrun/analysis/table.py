@@ -8,18 +8,18 @@ from typing import TypeVar
 from msgspec import Struct
 
 from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.circuit import TRUE, mask_of
 from wouldrun.analysis.model import Model
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import OutOfTime, ShouldStop
 from wouldrun.analysis.space import Inputs, Space
 from wouldrun.analysis.summary import column_choices, summary_rows
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.evaluator.plan import Plan
 from wouldrun.model.job import Note, Task
 from wouldrun.model.status import Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.conditions import branch_name
 from wouldrun.rules.run_status import leaves_of, run_status
+from wouldrun.symbolic.circuit import TRUE, mask_of
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 
 ANY = "any"
 # The choice in each column, each task's status (none in a summary), and the run's.

@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.analysis.circuit import FALSE
 from wouldrun.analysis.comparisons import unscripted_branch
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.scripts import script_flags, scripts_as_data, setting_flags
@@ -18,6 +17,7 @@ from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED, Script
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.parameters import job_parameters
+from wouldrun.symbolic.circuit import FALSE
 
 _MISSING_VALUE = ("COND-4", "DIS-3")
 # With more open conditions than this, a command names only those that `run` would take the other way.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wouldrun.api.arguments import BUDGET, Data, argument, parameters_of, require_job, rules_of
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.job import Job
 from wouldrun.model.status import Outcome, RunStatus

@@ -5,7 +5,7 @@ import os
 from msgspec.structs import replace
 
 from wouldrun.api.arguments import Data, Path, argument
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.job import Job
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.facts import with_facts

@@ -12,7 +12,7 @@ from wouldrun.api.check_inputs import read_code
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.review import review
 from wouldrun.checks.subject import Subject, Surroundings
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.job import Job
 from wouldrun.model.status import RunStatus
 from wouldrun.readers.budget import countdown

@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 
 from wouldrun.checks.catalogue import CHECKS, Check
+from wouldrun.explain.catalogue import RULES, Rule
 from wouldrun.model.errors import ScenarioError, suggestion
 from wouldrun.readers.schema import FILE
-from wouldrun.rules.catalogue import RULES, Rule
 
 
 def explain(name: str | None = None) -> list[Rule | Check]:

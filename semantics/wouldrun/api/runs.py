@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from wouldrun.api.arguments import Data, Path, argument, require_job, rules_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator import simulate as evaluator
-from wouldrun.evaluator.plan import plan_of
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario

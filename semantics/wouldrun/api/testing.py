@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wouldrun.api.arguments import BUDGET, Data, Path, parameters_of, rules_of
 from wouldrun.api.jobs import open_job, selection_of
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.errors import Error, ReadError
 from wouldrun.model.expectation import ScenarioFile
 from wouldrun.model.source import Position

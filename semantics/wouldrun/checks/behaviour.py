@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.wording import in_words
 from wouldrun.checks.finding import Finding
@@ -15,7 +14,8 @@ from wouldrun.model.words import listing
 from wouldrun.rules.reasons import ENDED
 from wouldrun.rules.references import references_in
 from wouldrun.rules.run_if import Edge, Verdict
-from wouldrun.rules.suppliers import upstream_of
+from wouldrun.rules.task_values import upstream_of
+from wouldrun.symbolic.circuit import FALSE, TRUE
 
 
 def _is_disabled(subject: Subject, key: str) -> bool:

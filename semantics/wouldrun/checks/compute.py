@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from wouldrun.checks.files import file_of
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.errors import nearest
 from wouldrun.model.fields import CLUSTER_FIELDS
 from wouldrun.model.source import Map, Node, Seq, Text, dig, flag, position_of
 from wouldrun.model.words import listing
-from wouldrun.rules.files import file_of
 
 _COMPUTE_LISTS = {"job_cluster_key": "job_clusters", "environment_key": "environments"}
 

@@ -7,16 +7,16 @@ from msgspec.structs import replace
 from wouldrun.analysis.schedule import expected_schedule, schedule
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
+from wouldrun.evaluator.worst_case import iteration_count
 from wouldrun.model.durations import format_duration
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Dependency, Task
 from wouldrun.model.status import STARTED, Outcome, RunIf
 from wouldrun.model.words import listing
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.loops import slots
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import references_in
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.worst_case import iteration_count
 
 
 def _reads(task: Task) -> list[str]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from wouldrun.analysis.circuit import FALSE, TRUE
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.job import Task
 from wouldrun.model.status import HANDLERS, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.run_if import Edge
+from wouldrun.symbolic.circuit import FALSE, TRUE
 
 _TOLERANT = HANDLERS | {RunIf.ALL_DONE}
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
+from wouldrun.deploy.references import is_time
 from wouldrun.model.source import position_of
 from wouldrun.rules.parameters import takes_job_parameters
-from wouldrun.rules.reference_faults import is_time
 from wouldrun.rules.references import BRACES, DEPRECATED, parse_reference, sole_reference
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from wouldrun.analysis.solver import OutOfTime
 from wouldrun.checks import behaviour, compute, data_flow, disputes, masking, references, settings, timing, values
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
+from wouldrun.symbolic.solver import OutOfTime
 
 _OF_THE_TEXT = (
     compute.undefined_compute,

@@ -7,20 +7,20 @@ from msgspec import Struct
 
 from wouldrun.analysis.model import Model
 from wouldrun.analysis.scripts import setting_flags
-from wouldrun.analysis.search import Search
-from wouldrun.analysis.solver import ShouldStop
 from wouldrun.analysis.space import Space, fixed_inputs
 from wouldrun.analysis.witness import Replayer
 from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.files import file_of
 from wouldrun.checks.finding import Finding, Severity
+from wouldrun.deploy.plan import Plan, all_faults, plan_with
 from wouldrun.evaluator.binding import parameter_names
-from wouldrun.evaluator.plan import Plan, all_faults, plan_with
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.scenario import Script
 from wouldrun.model.source import Map, Position, Text
 from wouldrun.model.status import Outcome, RuleSet
-from wouldrun.rules.files import file_of
-from wouldrun.rules.graph import Graph
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import ShouldStop
 
 
 class Surroundings(Struct, frozen=True, kw_only=True):

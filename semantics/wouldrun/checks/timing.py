@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from wouldrun.analysis.duration import Bounds
 from wouldrun.analysis.longest import PathSearch
 from wouldrun.analysis.schedule import expected_schedule
-from wouldrun.analysis.solver import OutOfTime
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
+from wouldrun.evaluator.worst_case import least, longest_path
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
 from wouldrun.model.status import Outcome
 from wouldrun.model.words import listing
-from wouldrun.rules.worst_case import least, longest_path
+from wouldrun.symbolic.solver import OutOfTime
 
 _CHECK = "job-timeout-too-short"
 

@@ -7,7 +7,7 @@ from wouldrun.api.checking import check
 from wouldrun.api.page import page_of
 from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
 from wouldrun.cli.output import Exit, exit_code, save, show, write
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.reports.blocks import Prose
 from wouldrun.reports.page import MARK
 

@@ -11,7 +11,7 @@ from wouldrun.rules.disabling import outlives_its_supplier
 from wouldrun.rules.reasons import TURNED_OFF, reason_for, what_they_did
 from wouldrun.rules.run_if import SKIPPED_AS, Edge, Verdict
 from wouldrun.rules.starting import Decision, decide_start
-from wouldrun.rules.suppliers import control_suppliers
+from wouldrun.rules.task_values import control_suppliers
 
 
 def admit(state: RunState, task: Task) -> Start | Ended:

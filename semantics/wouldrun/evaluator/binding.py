@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.model.errors import ScenarioError, nearest, suggestion
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.scenario import Script, overlay
 from wouldrun.model.source import Position
 from wouldrun.model.status import Outcome
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import Reference, references_in
 
 

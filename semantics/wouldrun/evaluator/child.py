@@ -7,12 +7,12 @@ from wouldrun.evaluator.state import Ended, RunState, Stop, earliest
 from wouldrun.evaluator.stops import job_timeout, task_timeout
 from wouldrun.evaluator.values import lookup_for
 from wouldrun.evaluator.work import Start, do_work, ended_by
+from wouldrun.evaluator.worst_case import Calls
 from wouldrun.model.durations import format_duration
 from wouldrun.model.run import Run
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.parameters import job_parameters, keyed_parameters
 from wouldrun.rules.retries import policy_of
-from wouldrun.rules.worst_case import Calls
 
 _PASSES = (RunStatus.SUCCESS, RunStatus.SUCCESS_WITH_FAILURES)
 # Past this many contested attempts, the rest are taken to go as the last one did.

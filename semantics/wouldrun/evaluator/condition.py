@@ -8,7 +8,7 @@ from wouldrun.model.status import TaskStatus
 from wouldrun.rules.conditions import NUMERIC, SYMBOLS, branch_name, compare, number_in
 from wouldrun.rules.reasons import ENDED
 from wouldrun.rules.references import resolve
-from wouldrun.rules.suppliers import value_references
+from wouldrun.rules.task_values import value_references
 
 
 def evaluate_condition(state: RunState, start: Start) -> Ended:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.play import Round, play
 from wouldrun.model.durations import format_duration
 from wouldrun.model.errors import ScenarioError
@@ -13,8 +13,8 @@ from wouldrun.model.run import Run, TaskRun
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet
 from wouldrun.model.words import counted, listing
+from wouldrun.rules.repair import repair_set
 from wouldrun.rules.retries import auto_optimized
-from wouldrun.rules.selection import repair_set
 
 _BECAUSE = {
     "RUNIF-6": {

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
+from wouldrun.deploy.validity import MAX_RUN_JOB_CHAIN, longest_chain
 from wouldrun.evaluator.play import Round
 from wouldrun.evaluator.repeats import repeated_writes
 from wouldrun.model.durations import format_duration
@@ -13,8 +14,7 @@ from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.queueing import has_pipeline
-from wouldrun.rules.selection import ONE_TASK
-from wouldrun.rules.validity import MAX_RUN_JOB_CHAIN, longest_chain
+from wouldrun.rules.repair import ONE_TASK
 
 _MOST_FAULTS = 3
 _DEPLOYS_ANYWAY = ("misspelt-field", "duplicate-task-key", "run-job-too-deep")

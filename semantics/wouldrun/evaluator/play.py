@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wouldrun.deploy.plan import Plan, plan_of
 from wouldrun.evaluator.binding import bind_scripts, require_parameters, require_task
-from wouldrun.evaluator.plan import Plan, plan_of
 from wouldrun.evaluator.repair import select_for_repair
 from wouldrun.evaluator.run import play_run
 from wouldrun.evaluator.selection import part_of_run, turned_off, whole_run
@@ -17,7 +17,7 @@ from wouldrun.model.scenario import Scenario, Script
 from wouldrun.model.status import RuleSet
 from wouldrun.rules.parameters import given, job_parameters
 from wouldrun.rules.references import Resolved
-from wouldrun.rules.selection import selector_key
+from wouldrun.rules.repair import selector_key
 
 
 class Round(Struct, frozen=True):

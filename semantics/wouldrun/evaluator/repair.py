@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Collection
 
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.state import Participants, RunState
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Repair
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.disabling import disabled_tasks
-from wouldrun.rules.selection import repair_set
+from wouldrun.rules.repair import repair_set
 
 
 def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]) -> Participants:

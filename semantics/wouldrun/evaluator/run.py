@@ -13,13 +13,13 @@ from wouldrun.evaluator.notifications import notifications_of, unreported_failur
 from wouldrun.evaluator.state import Ended, RunState
 from wouldrun.evaluator.values import executions
 from wouldrun.evaluator.work import Start, do_work, fails_for_missing_value
+from wouldrun.evaluator.worst_case import run_bound
 from wouldrun.model.job import Task
 from wouldrun.model.run import Run, TaskRun
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.reasons import what_they_did
+from wouldrun.rules.repair import repair_set
 from wouldrun.rules.run_status import deciding_tasks, explained_status, leaves_of, run_status
-from wouldrun.rules.selection import repair_set
-from wouldrun.rules.worst_case import run_bound
 
 
 async def play_run(state: RunState) -> Run:

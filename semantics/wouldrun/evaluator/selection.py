@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from wouldrun.evaluator.state import Participants
+from wouldrun.model.graph import Graph
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import RuleSet
 from wouldrun.rules.disabling import disabled_tasks
-from wouldrun.rules.graph import Graph
-from wouldrun.rules.selection import partial_run
+from wouldrun.rules.repair import partial_run
 
 
 def turned_off(graph: Graph, scripts: Mapping[str, Script]) -> frozenset[str]:

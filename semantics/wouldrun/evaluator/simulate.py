@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.disputes import dispute_notes
 from wouldrun.evaluator.notes import definition_notes, round_notes, scenario_notes
-from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.play import play
 from wouldrun.evaluator.triggers import triggered_runs
 from wouldrun.model.run import Run

@@ -4,19 +4,19 @@ from collections.abc import Awaitable, Callable, Mapping
 
 from msgspec import Struct
 
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.clock import Clock
-from wouldrun.evaluator.plan import Plan
 from wouldrun.evaluator.run_queue import Order, RunQueue
+from wouldrun.evaluator.worst_case import Calls, WorstCases
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Note
 from wouldrun.model.run import Run, TaskRun
 from wouldrun.model.scenario import UNSCRIPTED, Script
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import Resolved
-from wouldrun.rules.worst_case import Calls, WorstCases
 
 
 class Stop(Struct, frozen=True):

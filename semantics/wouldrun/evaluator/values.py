@@ -11,7 +11,7 @@ from wouldrun.model.values import Value, as_json, as_text, size_in_bytes
 from wouldrun.rules.parameters import TASK_VALUE_BYTES, fixed_lookup, keyed_parameters, takes_job_parameters
 from wouldrun.rules.reasons import MISSING_VALUE, what_they_did
 from wouldrun.rules.references import Lookup, Reference, Resolved, resolve
-from wouldrun.rules.suppliers import upstream_of, value_references
+from wouldrun.rules.task_values import upstream_of, value_references
 
 _GATHERED_CHARACTERS = 49_344
 

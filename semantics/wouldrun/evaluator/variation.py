@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.play import play
 from wouldrun.evaluator.run import begin, play_out, play_run
 from wouldrun.evaluator.state import Ended, World
@@ -16,7 +16,7 @@ from wouldrun.model.scenario import Scenario, Script
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.references import references_in
 from wouldrun.rules.run_status import leaves_of, run_status
-from wouldrun.rules.suppliers import upstream_of
+from wouldrun.rules.task_values import upstream_of
 
 
 class Variation(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from wouldrun.rules.graph import Graph
+from wouldrun.model.graph import Graph
 
 BOX_HEIGHT = 58
 _MARGIN, _SPACE = 24, 20

@@ -8,7 +8,7 @@ from wouldrun.analysis.duration import Duration
 from wouldrun.analysis.risks import Risks
 from wouldrun.analysis.switchboard import Data
 from wouldrun.checks.finding import Finding
-from wouldrun.evaluator.plan import Plan
+from wouldrun.deploy.plan import Plan
 from wouldrun.model.source import Text
 from wouldrun.model.status import RunIf
 from wouldrun.reports.answers import in_time

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from wouldrun.checks.catalogue import CHECKS, Check
+from wouldrun.explain.catalogue import FAMILIES, Rule
 from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim
-from wouldrun.rules.catalogue import FAMILIES, Rule
 
 
 def index_report() -> list[Section]:

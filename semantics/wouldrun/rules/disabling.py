@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Task
 from wouldrun.model.status import RuleSet
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.logic import BOOLEANS
 from wouldrun.rules.run_if import disables, survives_disabling
-from wouldrun.rules.suppliers import control_suppliers
+from wouldrun.rules.task_values import control_suppliers
 
 
 def outlives_its_supplier(graph: Graph, rules: RuleSet, task: Task, disabled: Collection[str]) -> bool:

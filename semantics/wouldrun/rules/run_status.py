@@ -5,8 +5,8 @@ from typing import Generic
 
 from msgspec import Struct
 
+from wouldrun.model.graph import Graph
 from wouldrun.model.status import STARTED, RunStatus, TaskStatus
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.logic import BOOLEANS, Bit, Logic
 from wouldrun.rules.reasons import what_they_did
 from wouldrun.rules.run_if import EDGE_OF, FAILED_OR_CANCELED, Edge

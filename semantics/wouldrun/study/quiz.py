@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator.simulate import simulate
+from wouldrun.explain.catalogue import RULES, Evidence
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import counted, listing
-from wouldrun.rules.catalogue import RULES, Evidence
 from wouldrun.rules.queueing import has_pipeline
 from wouldrun.study.drafts import TOPICS, Draft
 from wouldrun.study.misconceptions import Wrong, about_a_task, about_the_run

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.evaluator.plan import Plan
 from wouldrun.model.durations import format_duration
 from wouldrun.model.errors import ScenarioError, suggestion
 from wouldrun.model.expectation import Expected

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Note, Task
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.run import TaskRun
@@ -13,11 +14,10 @@ from wouldrun.model.source import Position
 from wouldrun.model.status import STARTED, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.disabling import outlives_its_supplier
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.reasons import ENDED
+from wouldrun.rules.repair import ONE_TASK, repair_set
 from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Verdict
 from wouldrun.rules.run_status import explained_status
-from wouldrun.rules.selection import ONE_TASK, repair_set
 from wouldrun.rules.starting import Decision, decide_start
 from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from wouldrun.evaluator.plan import plan_of
+from wouldrun.deploy.plan import plan_of
+from wouldrun.model.graph import Graph
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.status import FAILURES
-from wouldrun.rules.graph import Graph
 
 Entries = dict[str, list[Entry]]  # each task's attempts, in order
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from wouldrun.evaluator.attempts import STATUS_OF
 from wouldrun.model.durations import format_duration
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Task
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.run import Run
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import references_in
-from wouldrun.rules.suppliers import control_suppliers
+from wouldrun.rules.task_values import control_suppliers
 from wouldrun.verify.replay import STOPPED, branch_of
 from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 

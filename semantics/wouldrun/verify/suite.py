@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from wouldrun.analysis.prove import Conclusion, prove
 from wouldrun.analysis.scripts import setting_flags
-from wouldrun.analysis.solver import ShouldStop
 from wouldrun.analysis.wording import in_words
-from wouldrun.evaluator.plan import Plan, plan_of
+from wouldrun.deploy.plan import Plan, plan_of
 from wouldrun.evaluator.simulate import simulate
 from wouldrun.model.errors import Error, ScenarioError
 from wouldrun.model.expectation import Case, Property
 from wouldrun.model.job import Note
 from wouldrun.model.source import Position
 from wouldrun.model.status import RuleSet
+from wouldrun.symbolic.solver import ShouldStop
 from wouldrun.verify.expectations import Problem, unmet
 
 

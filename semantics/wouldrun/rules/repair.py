@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet, TaskStatus
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.logic import BOOLEANS, Bit, Logic
 from wouldrun.rules.run_if import FAILED_OR_CANCELED
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from wouldrun.analysis.circuit import TRUE, Circuit
+from wouldrun.symbolic.circuit import TRUE, Circuit
 
 ShouldStop = Callable[[], bool]
 _CONFLICTS_PER_SLICE = 2000

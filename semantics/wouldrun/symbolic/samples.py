@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from random import Random
 
-from wouldrun.analysis.circuit import mask_of
 from wouldrun.analysis.space import Inputs, Space
+from wouldrun.symbolic.circuit import mask_of
 
 _MOST_BITS = 1 << 23  # tasks times scenarios, which bounds the memory
 _RANDOM_PER_RATE = 64

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_
 
-from wouldrun.analysis.circuit import FALSE, TRUE, mask_of
-from wouldrun.analysis.samples import Samples, bits
-from wouldrun.analysis.solver import OutOfTime, ShouldStop, Solver, never
 from wouldrun.analysis.space import Inputs, Space
 from wouldrun.model.status import Outcome
+from wouldrun.symbolic.circuit import FALSE, TRUE, mask_of
+from wouldrun.symbolic.samples import Samples, bits
+from wouldrun.symbolic.solver import OutOfTime, ShouldStop, Solver, never
 
 
 class Search:

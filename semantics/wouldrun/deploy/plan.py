@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from wouldrun.deploy.validity import faults_of, run_job_faults
 from wouldrun.model.errors import Fault, refusal
+from wouldrun.model.graph import Graph, reachable
 from wouldrun.model.job import Job
-from wouldrun.rules.graph import Graph, reachable
-from wouldrun.rules.validity import faults_of, run_job_faults
 
 
 class Plan(Struct, frozen=True):

@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.status import RuleSet
 from wouldrun.rules import queueing
 from wouldrun.rules.disabling import disabled_tasks
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.loops import loop_items, slots
 from wouldrun.rules.parameters import fixed_lookup, job_parameters, keyed_parameters
 from wouldrun.rules.references import Resolved, resolve

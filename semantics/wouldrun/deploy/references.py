@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from wouldrun.model.errors import Fault, Speller
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Seq, Text, dig, maps_in, position_of
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import FORMS, TIMES, Reference, references_in
-from wouldrun.rules.suppliers import upstream_of
+from wouldrun.rules.task_values import upstream_of
 
 
 def reference_faults(job: Job, graph: Graph, graph_sound: bool) -> Iterator[Fault]:

@@ -1,7 +1,7 @@
 """Which upstream tasks a task takes values from (COND-4, DIS-3, REF-5)."""
 
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Task
-from wouldrun.rules.graph import Graph
 from wouldrun.rules.references import Reference, references_in
 
 

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from wouldrun.deploy.references import reference_faults
+from wouldrun.deploy.spelling import misspelt_fields
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault, Speller
 from wouldrun.model.fields import RETRY_FIELDS
+from wouldrun.model.graph import Graph, cycles, reachable
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Text, dig, key_position, maps_in, position_of
 from wouldrun.rules import loops, queueing
-from wouldrun.rules.graph import Graph, cycles, reachable
-from wouldrun.rules.reference_faults import reference_faults
 from wouldrun.rules.references import resolve
-from wouldrun.rules.spelling import misspelt_fields
 
 MAX_TASKS = 1000
 MAX_RUN_JOB_CHAIN = 3

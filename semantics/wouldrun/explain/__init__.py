@@ -1,0 +1,1 @@
+"""Causes and assumptions in English, and the catalogue of rules."""
