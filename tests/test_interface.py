@@ -18,12 +18,12 @@ LOADING = "job target variables facts"
 FUNCTIONS = {
     "load": f"source * {LOADING}",
     "simulate": "job outcomes * parameters rules facts only cancel_run_at job_timeout trigger_at repairs",
-    "table": f"job * vary outcomes full summary limit {ANALYSIS}",
+    "table": f"job * vary outcomes full summary limit {ANALYSIS} including deep",
     "run_if_table": "* rules",
-    "duration": f"job * {ANALYSIS}",
-    "prove": f"job * then when {ANALYSIS}",
-    "risks": f"job * size status {ANALYSIS}",
-    "diff": f"old new * limit {ANALYSIS}",
+    "duration": f"job * {ANALYSIS} including",
+    "prove": f"job * then when {ANALYSIS} including",
+    "risks": f"job * size status {ANALYSIS} including deep",
+    "diff": f"old new * limit {ANALYSIS} including",
     "report": f"job * {ANALYSIS}",
     "check": f"sources * {LOADING} parameters rules ignore budget",
     "test": f"paths * {LOADING} {ANALYSIS}",
@@ -58,11 +58,11 @@ FLAGS = {
     "run": f"{SOURCE} --fail --timeout --cancel --disable --script --duration --value --unset --branch "
     "--iteration-count --only --cancel-run-at --no-job-timeout --trigger-at --repair --rerun --rerun-dependents "
     "--repair-param --scenario --all-tasks --show-parameters markdown mermaid",
-    "table": f"{SOURCE} --vary --outcomes --full --summary --limit --run-if --budget markdown csv",
-    "duration": f"{SOURCE} --budget markdown",
-    "prove": f"{SOURCE} --when --then --budget markdown",
-    "risks": f"{SOURCE} --size --status --budget markdown",
-    "diff": f"{SOURCE} --limit --budget markdown",
+    "table": f"{SOURCE} --vary --outcomes --full --summary --limit --run-if --including --deep --budget markdown csv",
+    "duration": f"{SOURCE} --including --budget markdown",
+    "prove": f"{SOURCE} --when --then --including --budget markdown",
+    "risks": f"{SOURCE} --size --status --including --deep --budget markdown",
+    "diff": f"{SOURCE} --limit --including --budget markdown",
     "check": f"{SOURCE} --fail-on --show-info --ignore --budget github sarif junit markdown",
     "test": f"{SOURCE} --budget github junit markdown",
     "replay": "--rules --save --force markdown",
@@ -91,9 +91,9 @@ def test_the_flags_and_formats(name):
 RUN = "job rules status rule reason duration_seconds worst_case_seconds repair_set tasks"
 RUN += " notifications unreported_failures notes"
 TASK = "task_key status attempts retries start_seconds end_seconds worst_case_seconds branch parameters rule reason"
-WITNESS = "outcomes command status task_statuses"
+WITNESS = "outcomes command status task_statuses scenario"
 PLACE = "file line column"
-ANSWER = "version job rules complete notes"
+ANSWER = "version job rules including complete notes"
 RUN_FLAGS = ["run", "jobs.json", "--job", "main", "--fail", "l[0]/work", "--repair", "--trigger-at", "0"]
 KEYS = [
     (
@@ -115,21 +115,25 @@ KEYS = [
         ["duration", DEMO],
         {
             "": f"{ANSWER} worst_case_seconds exact lower_seconds capped_by_job_timeout hang_seconds critical_path "
-            "unbounded expected_seconds expected_critical_path tasks witness",
+            "unbounded by_max_duration untimed expected_seconds expected_critical_path tasks witness",
             "tasks": "task_key worst_case_seconds hang_seconds unbounded_because expected_seconds slack_seconds",
             "witness": WITNESS,
         },
     ),
     (
         ["prove", DEMO, "--then", "@run=SUCCESS"],
-        {"": f"{ANSWER} claim verdict counterexample instead", "counterexample": WITNESS},
+        {"": f"{ANSWER} claim verdict counterexample instead unless", "counterexample": WITNESS},
     ),
-    (["risks", DEMO], {"": f"{ANSWER} status size sets witnesses", "witnesses": WITNESS}),
+    (
+        ["risks", DEMO],
+        {"": f"{ANSWER} status size sets impacts witnesses", "impacts": "stops alert", "witnesses": WITNESS},
+    ),
     (
         ["diff", "old.json", "new.json"],
         {
-            "": "version old_job new_job rules equivalent added removed differences changes truncated complete notes",
-            "differences": "outcomes values old new",
+            "": "version old_job new_job rules including equivalent added removed differences changes truncated complete notes",
+            "differences": "outcomes values old new tasks",
+            "differences tasks": "task_key old new",
             "differences old": WITNESS,
             "changes": "task_key what old new",
         },

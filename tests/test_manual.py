@@ -11,7 +11,7 @@ import pytest
 import wouldrun
 from tests.support.manual import generated_pages
 from tests.support.places import PROJECT
-from wouldrun.explain.catalogue import FAMILIES, RULES
+from wouldrun.explanations.catalogue import FAMILIES, RULES
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)

@@ -1,29 +1,39 @@
 """Hypothesis strategies over your own job. They need the `hypothesis` extra."""
 
+from contextlib import suppress
+
 from hypothesis import strategies as st
 
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.scripts import scripts_as_data
-from wouldrun.analysis.space import Space
-from wouldrun.analysis.witness import Replayer
-from wouldrun.api.arguments import Data, parameters_of, require_job
+from wouldrun.api.arguments import Data, require_job, scope_of
 from wouldrun.deploy.plan import plan_of
 from wouldrun.model.job import Job
+from wouldrun.symbolic.circuit import Assignment
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.scripts import NoValues
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import never
+from wouldrun.symbolic.space import Inputs, Space
+from wouldrun.symbolic.timing import Unreachable
+from wouldrun.symbolic.witness import Witnesses
 
 __all__ = ["scenarios"]
 
 
 def scenarios(job: Job, *, parameters: Data | None = None) -> st.SearchStrategy[dict[str, object]]:
     """Outcomes for `wouldrun.simulate`, from the space that `prove` ranges over. They shrink to no failures."""
-    plan = plan_of(require_job(job))
-    space = Space([plan], parameters_of(parameters))
-    replayer = Replayer(Model(space, plan, job.rules))
-    choices = [
-        [frozenset[int](), *(frozenset({node}) for node in selectors.values())]
-        for selectors in space.selectors.values()
-        if selectors
-    ]
-    choices += [[inputs for _, inputs, _ in group.options] for group in space.groups]
-    return st.tuples(*map(st.sampled_from, choices)).map(
-        lambda picks: scripts_as_data(replayer.play(frozenset().union(*picks))[0])
-    )
+    model = Model(Space([plan_of(require_job(job))], scope_of(job, parameters, None)))
+    witnesses = Witnesses(Search(model.space, model.valid, never), model)
+
+    def outcomes(picks: tuple[Inputs, ...]) -> dict[str, object]:
+        inputs = frozenset[int]().union(*picks)
+        holds = Assignment(model.circuit, inputs).holds
+        with suppress(NoValues, Unreachable):
+            replays = holds(model.valid) and witnesses.replays(
+                inputs, lambda run: all(holds(model.tasks[key].has(status)) for key, status in run.statuses.items())
+            )
+            if replays:
+                return witnesses.replayers[0].witness(replays[0]).outcomes
+        return {}  # no run gives that draw, and the unscripted one is always in the space
+
+    choices = dict.fromkeys(choice for choice, _ in model.space.chosen_by.values())
+    return st.tuples(*(st.integers(0, len(each.inputs)).map(each.inputs_for) for each in choices)).map(outcomes)

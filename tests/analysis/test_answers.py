@@ -1,5 +1,7 @@
 """The corners of the analyses that generated jobs do not reach."""
 
+import re
+
 import pytest
 
 import wouldrun
@@ -79,19 +81,20 @@ def test_expected_path_and_slack():
     assert [each.slack_seconds for each in answer.tasks] == [20, 0, 0]
 
 
-def test_a_run_job_task_is_one_task_whatever_its_child_does():
+def test_a_run_job_task_is_followed_into_its_child():
     loaded = family(
         parent=definition(task("call", **calls("child")), task("z", "call")),
         child=definition(gate("g", "x", "LESS_THAN", "1")),
     )
-    witness = wouldrun.prove(loaded, then={"tasks": {"z": "not_started"}}).counterexample
-    assert wouldrun.simulate(loaded, witness.outcomes).tasks["z"].status == "SUCCESS"
+    assert wouldrun.prove(loaded, then={"tasks": {"z": "not_started"}}).verdict == "proved"
+    assert wouldrun.risks(loaded).sets == [[]]
 
 
 def test_an_answer_that_the_other_rules_change_says_so():
     loaded = job(task("a"), task("x", "a", run_if="ALL_FAILED"), task("b", "a", "x"))
     proof = wouldrun.prove(loaded, when={"tasks": {"a": "SUCCESS"}}, then={"tasks": {"b": "started"}})
-    assert (proof.verdict, note(proof, "RUNIF-6")) == ("proved", "Under --rules observed, the claim is refuted.")
+    assert proof.verdict == "proved"
+    assert re.fullmatch("Under --rules observed, as in three authors.*, the claim is refuted.", note(proof, "RUNIF-6"))
     assert noted(wouldrun.prove(loaded, then={"tasks": {"a": "started"}})) == []
     assert "are not sets: {b}" in note(wouldrun.risks(loaded), "RUNIF-6")
     assert "worst case is 20s" in note(wouldrun.duration(job(task("a", timeout_seconds=10, **NOTEBOOK))), "RETRY-4")
@@ -244,9 +247,10 @@ def test_diff_tells_of_a_changed_child_and_of_lost_alerts():
     call = task("call", **calls("child"))
     old = family(parent=definition(call, email_notifications={"on_failure": ["x"]}), child=definition(task("a")))
     diff = wouldrun.diff(old, family(parent=definition(call), child=definition(task("b"))))
-    assert (diff.equivalent, noted(diff), [(each.old, each.new) for each in diff.changes]) == (
-        True,
-        ["ANALYSIS-3"],
+    assert (diff.equivalent, diff.added, diff.removed, [(each.old, each.new) for each in diff.changes]) == (
+        False,
+        ["call/b"],
+        ["call/a"],
         [("x", "nobody")],
     )
     assert noted(wouldrun.diff(old, old)) == []

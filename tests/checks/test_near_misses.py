@@ -48,6 +48,12 @@ def test_a_masked_failure_lists_what_is_hidden_and_names_the_callers():
     assert (finding.job, finding.task_key) == ("child", "tidy")
     assert "z or a" in finding.message
     assert "parent, which starts this job, then shows SUCCESS" in finding.message
+    (inherited,) = (
+        each
+        for each in wouldrun.check({"resources": {"jobs": jobs}}, job="parent").findings
+        if each.check == "masked-failure"
+    )
+    assert (inherited.job, inherited.task_key, "call/z or call/a" in inherited.message) == ("parent", "call/tidy", True)
 
 
 def test_a_task_that_runs_under_another_target_is_not_dead():
@@ -71,13 +77,17 @@ def test_an_impossible_comparison_explains_the_dead_branch_itself():
 
 @pytest.mark.parametrize(
     ("run_if", "offered"),
-    [("ALL_SUCCESS", "NONE_FAILED"), ("AT_LEAST_ONE_SUCCESS", "ALL_DONE"), ("ALL_FAILED", "AT_LEAST_ONE_FAILED")],
+    [("ALL_SUCCESS", "NONE_FAILED"), ("AT_LEAST_ONE_SUCCESS", "NONE_FAILED"), ("ALL_FAILED", "AT_LEAST_ONE_FAILED")],
 )
 def test_the_run_if_offered_for_a_dispute_is_not_disputed(run_if, offered):
-    tasks = gate("g", "{{job.id}}", "EQUAL_TO", "1"), task("x", "g:true"), task("a")
+    tasks = (
+        gate("g", "{{job.id}}", "EQUAL_TO", "1"),
+        task("x", "g:true"),
+        task("a", email_notifications={"on_failure": ["x"]}),
+    )
     (finding,) = found("disputed-behaviour", *tasks, task("join", "a", "x", run_if=run_if))
     suggested = next(word.strip(".:") for word in finding.fix.split() if word.isupper())
-    assert suggested in (offered, "NONE_FAILED")
+    assert suggested == offered
     assert not found("disputed-behaviour", *tasks, task("join", "a", "x", run_if=suggested))
 
 

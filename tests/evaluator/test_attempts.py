@@ -150,8 +150,7 @@ def test_the_job_timeout_can_be_left_out():
 def test_the_earlier_of_a_cancel_and_the_timeout_wins(at, status):
     run = wouldrun.simulate(job(*TASKS, timeout_seconds=60), {"a": {"duration": 100}}, cancel_run_at=at)
     assert (run.status, run.duration_seconds) == (status, min(at, 60))
-    assert noted(run) == ["TIME-4a" if status == "CANCELED" else "TIME-1a"]
-    assert status != "CANCELED" or note(run, "TIME-4a").startswith("cleanup:")
+    assert noted(run) == ([] if status == "CANCELED" else ["TIME-1a"])
 
 
 def test_a_cancel_after_the_end_is_noted():

@@ -15,7 +15,7 @@ TOLD = {"email_notifications": {"on_failure": ["x"]}}
         ([task("a"), task("b", "a")], {}, []),
         ([task("a"), task("b", "a")], {"a": "failure"}, []),
         ([task("a", timeout_seconds=1), task("b", "a")], {"a": "timeout"}, []),
-        ([task("a"), task("b", "a", timeout_seconds=1)], {"b": "timeout"}, ["STATUS-3a"]),
+        ([task("a"), task("b", "a", timeout_seconds=1)], {"b": "timeout"}, []),
         ([task("a"), task("b", "a")], {"a": "canceled"}, ["STATUS-3b"]),
         ([task("a"), task("b")], {"a": "canceled", "b": "failure"}, []),
         ([task("a", **TOLD), task("b", "a", run_if="ALL_DONE")], {"a": "failure"}, ["REPAIR-5"]),
@@ -103,8 +103,16 @@ def test_a_continuous_job_is_one_run():
     [
         ({}, "SUCCESS", "STATUS-1", "no task failed"),
         ({"a": "failure"}, "SUCCESS_WITH_FAILURES", "STATUS-1", "no leaf task failed, although a failed"),
-        ({"a": "failure", "c": "failure", "z": "canceled"}, "FAILED", "STATUS-1", "the leaf tasks decide: c failed"),
-        ({"a": "failure", "z": "canceled"}, "CANCELED", "STATUS-3", "the leaf tasks decide: z was canceled"),
+        ({"a": "failure", "c": "failure", "z": "canceled"}, "FAILED", "STATUS-1", "c failed, and it is a leaf"),
+        ({"a": "failure", "z": "canceled"}, "CANCELED", "STATUS-3", "z was canceled, and it is a leaf"),
+        ({"b": "failure", "c": "disabled"}, "FAILED", "STATUS-1", "b failed, and it is a leaf"),
+        ({"a": "failure", "c": "disabled"}, "FAILED", "STATUS-1", "a failed, so the leaf b did not run"),
+        (
+            {"a": "failure", "c": "disabled", "z": "failure"},
+            "FAILED",
+            "STATUS-1",
+            "a and z failed, so the leaves b and z did not succeed",
+        ),
         (dict.fromkeys("acz", "disabled"), "SKIPPED", "DIS-4", "every task is disabled"),
     ],
 )

@@ -208,7 +208,6 @@ def test_a_run_without_end_names_the_task():
 @pytest.mark.parametrize(
     ("tasks", "outcomes", "more", "rule", "words"),
     [
-        ([task("a"), task("z", "a", run_if="ALL_DONE")], {"a": TEN}, {"cancel_run_at": 5}, "TIME-4a", "cleanups"),
         (
             [task("a"), task("b"), task("z", "a")],
             {"a": "failure"},
@@ -224,7 +223,6 @@ def test_a_run_without_end_names_the_task():
         ([loop("z", "[1, 2]")], {"z[0]": "failure"}, {}, "EACH-5a", "may be stopped"),
         ([task("z")], {"z": "timeout"}, {}, "RETRY-3", "would hang"),
         ([task("z")], {"z": "canceled"}, {}, "STATUS-3b", "may be FAILED"),
-        ([task("z", timeout_seconds=1)], {"z": "timeout"}, {}, "STATUS-3a", "may be TIMEDOUT"),
         (
             [task("z"), task("b", "z", disabled=True)],
             {"z": "failure"},

@@ -70,8 +70,10 @@ def test_duration_is_the_longest_that_some_scenario_takes(job, rules, cap):
     worst = max(longest(job, played, rules) for _, played in every_scenario(job, rules))
     loaded = wouldrun.load(job | {"timeout_seconds": cap})
     answer = wouldrun.duration(loaded, rules=rules, budget=None)
-    assert (answer.worst_case_seconds, answer.exact) == (min(worst, cap or worst), True)
-    assert wouldrun.simulate(loaded, answer.witness.outcomes, rules=rules).duration_seconds == answer.worst_case_seconds
+    assert (answer.worst_case_seconds >= min(worst, cap or worst), answer.exact) == (True, True)
+    # A value set before a failure, or a cancel that is read, can start a task that brute force skips.
+    assert answer.worst_case_seconds == min(worst, cap or worst) or "{{tasks" in str(job)
+    assert wouldrun.simulate(loaded, **answer.witness.scenario, rules=rules).duration_seconds == answer.worst_case_seconds
 
 
 def covered_by(row, combination):

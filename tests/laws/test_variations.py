@@ -9,7 +9,9 @@ from tests.support.generators import jobs, rule_sets, scripts
 from wouldrun.api.runs import scenario_of
 from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator.variation import Variations
+from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet
+from wouldrun.rules.rule_sets import Rules
 
 
 @given(jobs(), rule_sets, st.data())
@@ -18,10 +20,12 @@ def test_a_variation_equals_the_oracle(job, rules, data):
     changes = {key: script for key, script in other.items() if data.draw(st.integers(0, 3)) == 0}
     loaded = wouldrun.load(job | {"timeout_seconds": 1})
     before, after = (scenario_of(loaded, {"outcomes": each}).outcomes for each in (base, changes))
-    played = Variations(plan_of(loaded), RuleSet(rules), {}, before).with_scripts(after)
+    played = Variations(plan_of(loaded), Rules(RuleSet(rules)), Scenario(outcomes=before, job_timeout=False)).play(
+        Scenario(outcomes={**before, **after}, job_timeout=False)
+    )
     expected = oracle.play(job, base | changes, rules)
     assert (played.status, played.statuses) == (expected.status, expected.statuses)
     assert played.duration_ms == 1000 * max(each.end for each in expected.tasks.values())
-    assert {key: played.task(key).branch for key in expected.tasks} == {
+    assert {key: played.ended[key].run.branch for key in expected.tasks} == {
         key: each.branch for key, each in expected.tasks.items()
     }

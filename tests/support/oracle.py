@@ -51,14 +51,17 @@ def is_control_flow(task):
     return "condition_task" in task or "for_each_task" in task
 
 
-def play(job, outcomes, rules):
+def play(job, outcomes, rules, alternative=None):
+    """`alternative` names an assumed rule to go the other way on."""
     ended = {}
     for task in job["tasks"]:
         ready = max((ended[key].end for key in parents(task)), default=0)
         script = outcomes.get(task["task_key"], {})
-        skipped = "DISABLED" if task.get("disabled") or script == "disabled" else _skipped(task, ended, rules)
+        skipped = (
+            "DISABLED" if task.get("disabled") or script == "disabled" else _skipped(task, ended, rules, alternative)
+        )
         ended[task["task_key"]] = Ended(skipped, 0, None, ready) if skipped else _run(task, script, ended, ready, rules)
-    return Played(ended, _run_status(job, ended), _repair_set(job, ended, rules))
+    return Played(ended, _run_status(job, ended, alternative), _repair_set(job, ended, rules))
 
 
 def _edge(edge, ended):
@@ -72,7 +75,7 @@ def _edge(edge, ended):
     return "S" if parent.status == "SUCCESS" else "X"
 
 
-def _skipped(task, ended, rules):
+def _skipped(task, ended, rules, alternative):
     run_if = task.get("run_if", "ALL_SUCCESS")
     edges = [_edge(edge, ended) for edge in task.get("depends_on", [])]
     if not edges:
@@ -92,7 +95,7 @@ def _skipped(task, ended, rules):
     if rules == "documented":
         edges = ["S" if edge == "X" else edge for edge in edges]
     upstream = "UPSTREAM_FAILED" if "F" in edges else "UPSTREAM_CANCELED" if "C" in edges else None
-    return {
+    skipped = {
         "ALL_SUCCESS": None if set(edges) == {"S"} else upstream or "EXCLUDED",
         "AT_LEAST_ONE_SUCCESS": None if "S" in edges else upstream or "EXCLUDED",
         "NONE_FAILED": upstream,
@@ -100,6 +103,9 @@ def _skipped(task, ended, rules):
         "AT_LEAST_ONE_FAILED": None if upstream else "EXCLUDED",
         "ALL_FAILED": "EXCLUDED" if "S" in edges else None,
     }[run_if]
+    if alternative == "DIS-2a" and skipped and "D" in edges:
+        return "DISABLED"
+    return "EXCLUDED" if alternative == "COND-5" and "N" in edges else skipped
 
 
 def compare(left, op, right):
@@ -164,9 +170,13 @@ def _attempts(task, script, start, rules, hang=0):
     return Ended(status, number + 1, start, now + took)
 
 
-def _run_status(job, ended):
+def _run_status(job, ended, alternative):
     enabled = {key for key, each in ended.items() if each.status != "DISABLED"}
-    leaves = [ended[key].status for key in enabled if not descendants(job, key) & enabled]
+    leaves = [
+        ended[key].status
+        for key in enabled
+        if not descendants(job, key) & (set(ended) if alternative == "STATUS-4" else enabled)
+    ]
     if not enabled:
         return "SKIPPED"
     if any(status in FAILED for status in leaves):

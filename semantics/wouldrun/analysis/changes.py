@@ -1,19 +1,18 @@
 """Edits that leave every status alone, but change attempts, time, alerts or a default."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from msgspec import Struct
 
 from wouldrun.deploy.plan import Plan
-from wouldrun.evaluator.selection import whole_run
 from wouldrun.evaluator.worst_case import WorstCases, run_bound
 from wouldrun.model.durations import seconds
-from wouldrun.model.job import Alerts, Note
-from wouldrun.model.status import RuleSet
-from wouldrun.model.words import listing
+from wouldrun.model.job import Alerts
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import Resolved
 from wouldrun.rules.retries import policy_of
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.run import disabled_tasks
 
 Measure = float | str | None
 
@@ -27,15 +26,20 @@ class Change(Struct, frozen=True):
     new: Measure
 
 
-def changes_between(old: Plan, new: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> list[Change]:
+def changes_between(old: Plan, new: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> list[Change]:
     before, after = _measures(old, rules, pinned), _measures(new, rules, pinned)
     return [Change(*name, before[name], value) for name, value in after.items() if before.get(name, value) != value]
 
 
-def _measures(plan: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> dict[tuple[str | None, str], Measure]:
+def _measures(plan: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> dict[tuple[str | None, str], Measure]:
     job, graph = plan.job, plan.graph
     cases = WorstCases(job.children, plan.child_graphs, rules)
-    bounds = cases.of_tasks(job, graph, job_parameters(job, pinned), whole_run(graph, rules, {}).disabled)
+    bounds = cases.of_tasks(
+        job,
+        graph,
+        job_parameters(job, pinned),
+        disabled_tasks(rules, job, graph, (task.key for task in job.tasks if task.disabled)),
+    )
     measures: dict[tuple[str | None, str], Measure] = {
         (None, "worst_case_seconds"): seconds(run_bound(job, graph, bounds))
     }
@@ -52,11 +56,3 @@ def _measures(plan: Plan, rules: RuleSet, pinned: Mapping[str, Resolved]) -> dic
 
 def _told(alerts: Alerts) -> str:
     return ", ".join(sorted(alerts.recipients.get("on_failure", ()))) or "nobody"
-
-
-def child_notes(old: Plan, new: Plan) -> Iterator[Note]:
-    """A Run Job task is one task to `diff`, so an edit inside its job would go unseen."""
-    before, after = old.job.children, new.job.children
-    if keys := [key for key, child in after.items() if key in before and child.settings != before[key].settings]:
-        text = "this job starts it, and it was edited too. Compare it with --job."
-        yield Note("ANALYSIS-3", f"{listing(keys)}: {text}")

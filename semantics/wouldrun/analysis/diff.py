@@ -5,23 +5,32 @@ from typing import Any
 
 from msgspec import Struct
 
-from wouldrun.analysis.caveats import caveats, first_dispute
-from wouldrun.analysis.changes import Change, changes_between, child_notes
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.scripts import MOST_ATTEMPTS_LISTED
-from wouldrun.analysis.space import Inputs, Space, ending
-from wouldrun.analysis.witness import Replayer, Witness
+from wouldrun.analysis.changes import Change, changes_between
+from wouldrun.analysis.doubts import notes_on
 from wouldrun.deploy.plan import Plan
-from wouldrun.evaluator.attempts import STATUS_OF
 from wouldrun.evaluator.binding import parameter_names, require_parameters
-from wouldrun.model.job import Note, Task
-from wouldrun.model.scenario import Script
-from wouldrun.model.status import Outcome, RuleSet, RunStatus
-from wouldrun.rules.references import sole_reference
-from wouldrun.rules.retries import policy_of
-from wouldrun.symbolic.circuit import FALSE
+from wouldrun.evaluator.questions import Question
+from wouldrun.evaluator.variation import Variation
+from wouldrun.explanations.doubts import unshown_note
+from wouldrun.model.job import Note
+from wouldrun.model.status import STARTED, Including, RuleSet, TaskStatus
+from wouldrun.rules.logic import disagree, sole
+from wouldrun.rules.parameters import given
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.paths import endings_at, without_indices
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
+from wouldrun.symbolic.space import Inputs, Scope, Space
+from wouldrun.symbolic.witness import Replay, Undecided, Witness, Witnesses
+
+
+class TaskChange(Struct, frozen=True):
+    """None is for a task of a child job that never starts."""
+
+    task_key: str
+    old: TaskStatus | None
+    new: TaskStatus | None
 
 
 class Difference(Struct, frozen=True):
@@ -31,6 +40,7 @@ class Difference(Struct, frozen=True):
     values: dict[str, str]
     old: Witness
     new: Witness
+    tasks: list[TaskChange]
 
 
 class Diff(Struct, frozen=True, kw_only=True):
@@ -39,6 +49,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     old_job: str
     new_job: str
     rules: RuleSet
+    including: list[Including]
     equivalent: bool | None
     added: list[str]
     removed: list[str]
@@ -49,127 +60,164 @@ class Diff(Struct, frozen=True, kw_only=True):
     notes: list[Note]
 
 
-def diff(
-    old: Plan, new: Plan, rules: RuleSet, parameters: Mapping[str, str], limit: int, should_stop: ShouldStop
-) -> Diff:
-    require_parameters(new.job, parameters.keys() - set(parameter_names(old.job)))
+class Comparison:
+    """Two jobs under one set of rules, in one space."""
 
-    def offer(task: Task, possible: list[Outcome]) -> list[Outcome]:
-        twins = (plan.graph.tasks.get(task.key, task) for plan in (old, new))
-        retries = [policy_of(twin.body, rules).after_failure for twin in twins]
-        # Against unlimited retries a witness lists each failed attempt, which it cannot do for millions.
-        too_many = None in retries and max(count or 0 for count in retries) > MOST_ATTEMPTS_LISTED
-        return possible[:1] if too_many else possible
+    def __init__(self, old: Model, new: Model, shared: Search) -> None:
+        self.old, self.new, self.space = old, new, old.space
+        self.search = shared.afresh(old.circuit.all((old.valid, new.valid)))
+        self.witnesses = Witnesses(self.search, old, new)
+        self.unshown: Undecided | None = None
+        self._shared = [step for step in new.paths.tasks() if step.path in old.tasks]
 
-    space = Space([old, new], parameters, offer)
-    models = Model(space, old, rules), Model(space, new, rules)
-    search = Search(space, should_stop)
-    added = [key for key in new.graph.tasks if key not in old.graph.tasks]
-    removed = [key for key in old.graph.tasks if key not in new.graph.tasks]
-    found: dict[Inputs, None] = {}
+    def task_changes(self, old: Variation, new: Variation) -> Iterator[TaskChange]:
+        for step in self._shared:
+            if not step.frame.prefix and not step.loop:
+                before, after = [old.statuses[step.path]], [new.statuses[step.path]]
+            else:
+                steps = (self.old.paths.steps[step.path], step)
+                before, after = (
+                    [sole(each.statuses) for each in endings_at(run.ending, one)]
+                    for run, one in zip((old, new), steps, strict=True)
+                )
+            if before[:1] != after[:1]:
+                yield TaskChange(step.path, next(iter(before), None), next(iter(after), None))
+
+    def goals(self) -> tuple[int, int]:
+        """When the run statuses differ, and when those of some task in both jobs do."""
+        old, new, circuit = self.old, self.new, self.old.circuit
+        # A loop's length is no status, so what is inside one counts only where both jobs get there.
+        both = (
+            circuit.all((old.differs_from(new, step.path), *(each.tasks[step.path].exists for each in (old, new))))
+            for step in self._shared
+        )
+        return disagree(circuit, old.run, new.run), circuit.any(both)
+
+    def smallest(self) -> Iterator[tuple[Inputs, list[Replay]]]:
+        """The minimal sets of failures that change the run's status, then those that change only tasks'."""
+        found: list[list[int]] = []
+        if usual := self._unscripted():
+            yield frozenset(), usual
+            found += [[]] * (usual[0].run.status is not usual[1].run.status)
+        tests = (lambda old, new: old.status is not new.status, lambda old, new: any(self.task_changes(old, new)))
+        for number, (goal, shows) in enumerate(zip(self.goals(), tests, strict=True)):
+            self.witnesses.search = search = self.search.afresh()
+            for failures in [*found, *[[]] * bool(usual and number)]:
+                search.forbid(failures)
+            try:
+                while difference := self.witnesses.smallest([goal], shows):
+                    self.search.cut_short |= search.cut_short
+                    yield difference
+                    found.append([search.failing[key] for key in self.space.failed_in(difference[0])])
+                    search.forbid(found[-1])
+            except Undecided as miss:
+                self.unshown = miss
+
+    def _unscripted(self) -> list[Replay] | None:
+        """A default that only takes another branch is a change, and no difference. One that fails the run is."""
+        same_defaults = self.old.plan.job.parameters == self.new.plan.job.parameters
+        if not self.space.may_surprise and same_defaults:
+            return None
+        old, new = (each.unscripted for each in self.witnesses.replayers)
+        if not old or not new:
+            return None
+        tasks_differ = (
+            same_defaults
+            and old.run.statuses.items() - new.run.statuses.items()
+            and any(self.task_changes(old.run, new.run))
+        )
+        if old.run.status is new.run.status and (not tasks_differ or self.search.sampled([self.goals()[1]]) & 1):
+            return None
+        return [old, new]
+
+    def difference(self, inputs: Inputs, replays: list[Replay]) -> Difference:
+        started = {key for each in replays for key, status in each.run.statuses.items() if status in STARTED}
+        old, new = (
+            replayer.witness(replay, started)
+            for replayer, replay in zip(self.witnesses.replayers, replays, strict=True)
+        )
+        outcomes = {
+            key: each
+            for key, each in (old.outcomes | new.outcomes).items()
+            if each not in ("true", "false") or old.outcomes.get(key, each) == each
+        }
+        return Difference(
+            outcomes, self._values(inputs, started), old, new, list(self.task_changes(replays[0].run, replays[1].run))
+        )
+
+    def _values(self, inputs: Inputs, started: set[str]) -> dict[str, str]:
+        picked, values = self.space.picked(inputs), dict[str, str]()
+        for key in self.new.paths.notable:
+            asked = [
+                each.paths.steps[key].asked for each in (self.old, self.new) if key in started and key in each.tasks
+            ]
+            for question in asked if len(set(asked)) > 1 else ():
+                if isinstance(question, Question) and (choice := self.space.answers.get(question)):
+                    answer = picked.get(choice, choice.options[0])
+                    values |= {str(unknown.name): text for unknown, text in answer.values.items()}
+        return values
+
+
+def compared(old: Plan, new: Plan, scope: Scope, should_stop: ShouldStop) -> Comparison:
+    require_parameters(new.job, scope.parameters.keys() - set(parameter_names(old.job)))
+    space = Space([old, new], scope)
+    before, after = (Model(space, paths) for paths in space.paths)
+    return Comparison(before, after, Search(space, after.valid, should_stop))
+
+
+def diff(old: Plan, new: Plan, scope: Scope, limit: int, should_stop: ShouldStop) -> Diff:
+    both = compared(old, new, scope, should_stop)
+    before, after = (_task_paths(model) for model in (both.old, both.new))
+    # The tasks below one that came or went are not listed as well.
+    added, removed = (
+        [path for path, top in mine.items() if path not in theirs and top in ("", *theirs)]
+        for mine, theirs in ((after, before), (before, after))
+    )
+    found: list[tuple[Inputs, list[Replay]]] = []
     complete, truncated = True, False
     try:
-        for inputs in _smallest_differences(models, search):
+        for each in both.smallest():
             if truncated := len(found) == limit > 0:
                 break
-            found[inputs] = None
+            found.append(each)
     except OutOfTime:
         complete = False
-    replayers = Replayer(models[0]), Replayer(models[1])
-    differences = [
-        _difference(replayers, inputs) for inputs in sorted(found, key=lambda each: len(space.outcomes_in(each)))
-    ]
+    complete = complete and both.unshown is None
+
+    def other_answer(rules: Rules) -> str | None:
+        theirs = Comparison(both.old.under(rules), both.new.under(rules), both.search)
+        differs = (
+            any(theirs.smallest())
+            if both.space.has_gaps or both.space.may_surprise
+            else theirs.search.possible(theirs.old.circuit.any(theirs.goals()))
+        )
+        return None if differs == bool(found) else f"{'some' if differs else 'no'} scenario gives different statuses"
+
     return Diff(
         old_job=old.job.key,
         new_job=new.job.key,
-        rules=rules,
+        rules=scope.rules,
+        including=sorted(scope.including),
         equivalent=False if added or removed or found else True if complete else None,
         added=added,
         removed=removed,
-        differences=differences,
-        changes=changes_between(old, new, rules, space.pinned),
+        differences=[
+            both.difference(*each) for each in sorted(found, key=lambda each: len(both.space.failed_in(each[0])))
+        ],
+        changes=changes_between(old, new, Rules(scope.rules), given(scope.parameters)),
         truncated=truncated,
-        complete=complete and not search.cut_short,
-        notes=[*_notes(models, search, bool(found)), *child_notes(old, new)],
+        complete=complete and not both.search.cut_short,
+        notes=[
+            *([unshown_note(both.unshown.paths)] if both.unshown else []),
+            *notes_on([both.old, both.new], both.search, other_answer),
+        ],
     )
 
 
-def _differ(old: Model, new: Model) -> tuple[int, int]:
-    """When the run statuses differ, and when those of some task in both jobs do."""
-    circuit = old.circuit
-    run = circuit.any([circuit.differ(old.run.get(status, FALSE), new.run.get(status, FALSE)) for status in RunStatus])
-    return run, circuit.any([old.differs_from(new, key) for key in old.tasks if key in new.tasks])
-
-
-def _smallest_differences(models: tuple[Model, Model], shared: Search) -> Iterator[Inputs]:
-    """The minimal sets of failures that change the run's status, then those that change only tasks'."""
-    space = shared.space
-    changing_the_run: list[list[int]] = []
-    for goal in _differ(*models):
-        search = Search(space, shared.should_stop, shared.samples)
-        for failures in changing_the_run:
-            search.forbid(failures)
-        while (inputs := search.smallest(goal)) is not None:
-            shared.cut_short |= search.cut_short
-            yield inputs
-            changing_the_run.append([search.failing[key] for key in space.outcomes_in(inputs)])
-            search.forbid(changing_the_run[-1])
-
-
-def _difference(replayers: tuple[Replayer, Replayer], inputs: Inputs) -> Difference:
-    space = replayers[0].model.space
-    scripts = {key: _outlasting(replayers, key, outcome) for key, outcome in space.outcomes_in(inputs).items()}
-    old, new = (
-        replayer.witness(
-            inputs, lambda _: True, {key: each for key, each in scripts.items() if each and key in replayer.model.tasks}
-        )
-        for replayer in replayers
-    )
-    shared = old.task_statuses.keys() & new.task_statuses.keys()
-    if old.status is new.status and all(old.task_statuses[key] is new.task_statuses[key] for key in shared):
-        raise AssertionError(f"the analysis and the evaluator disagree on {new.outcomes}")
-    outcomes, values = old.outcomes | new.outcomes, dict[str, str]()
-    for key in [key for key, branch in old.outcomes.items() if branch in ("true", "false") and outcomes[key] != branch]:
-        del outcomes[key]
-        values |= _deciding_values(replayers, key, inputs)
-    for text, value in values.items():
-        reference = sole_reference(text)
-        if reference and reference.value_key and isinstance(script := outcomes.get(reference.path[1], {}), dict):
-            outcomes[reference.path[1]] = script | {"values": script.get("values", {}) | {reference.value_key: value}}
-    return Difference(outcomes, values, old, new)
-
-
-def _outlasting(replayers: tuple[Replayer, Replayer], key: str, outcome: Outcome) -> Script | None:
-    """If one side would retry for ever: attempts that use up the other side's retries, then a success."""
-    sides = [(each.model, task) for each in replayers if (task := each.model.plan.graph.tasks.get(key))]
-    if all(ending(model.plan.job, task, outcome, model.space.pinned) for model, task in sides):
-        return None
-    policies = [policy_of(task.body, model.rules) for model, task in sides]
-    retries = max(policy.allowance(STATUS_OF[outcome]) or 0 for policy in policies)
-    return Script(results=(*[outcome] * (retries + 1), Outcome.SUCCESS))
-
-
-def _deciding_values(replayers: tuple[Replayer, Replayer], key: str, inputs: Inputs) -> dict[str, str]:
-    space = replayers[0].model.space
-    subjects = {each.model.open[key].subject for each in replayers if key in each.model.open}
+def _task_paths(model: Model) -> Mapping[str, str]:
+    """Each task's path, with that of its caller."""
+    steps = (step for step in model.paths.tasks() if not step.loop)
     return {
-        group.comparisons[0].subject[0]: value
-        for group in space.groups
-        if group.comparisons[0].subject in subjects and len(group.comparisons[0].subject) == 1
-        for vector, _, value in group.options
-        if vector == tuple(space.branch_in(inputs, comparison) for comparison in group.comparisons)
+        without_indices(step.path) if step.frame.prefix else step.path: without_indices(step.frame.prefix[:-1])
+        for step in steps
     }
-
-
-def _notes(models: tuple[Model, Model], search: Search, differs: bool) -> list[Note]:
-    old, new = models
-
-    def other_answer() -> str | None:
-        theirs = search.possible(old.circuit.any(_differ(old.other, new.other)))
-        return None if theirs == differs else f"{'some' if theirs else 'no'} scenario gives different statuses"
-
-    try:
-        in_old = first_dispute(old, search)
-    except OutOfTime:
-        in_old = None
-    return caveats(new, search, other_answer, also=in_old[0] if in_old else None)

@@ -1,31 +1,39 @@
 """How long a run can take at worst, over every scenario."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.analysis.caveats import caveats
+from wouldrun.analysis.doubts import notes_on, search_for
 from wouldrun.analysis.longest import PathSearch
-from wouldrun.analysis.model import Model
 from wouldrun.analysis.schedule import expected_schedule, schedule
-from wouldrun.analysis.scripts import scripts_as_data
-from wouldrun.analysis.space import Inputs, Space, fixed_inputs
-from wouldrun.analysis.stretching import stretched
-from wouldrun.analysis.witness import Replayer, Witness
 from wouldrun.deploy.plan import Plan
-from wouldrun.evaluator.play import play
-from wouldrun.evaluator.worst_case import WorstCases, iteration_count, least, loop_bound
+from wouldrun.evaluator.questions import Question
+from wouldrun.evaluator.scenario import play
+from wouldrun.evaluator.variation import Variation
+from wouldrun.evaluator.worst_case import by_max_duration, iteration_count, loop_bound
 from wouldrun.model.durations import format_duration, seconds
+from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Note, Task
-from wouldrun.model.scenario import Scenario, Script, overlay_all
-from wouldrun.model.status import Outcome, RuleSet, TaskStatus
+from wouldrun.model.status import Including, Outcome, RuleSet, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.parameters import job_parameters
+from wouldrun.rules.references import STATES, references_in
 from wouldrun.rules.retries import auto_optimized, policy_of
-from wouldrun.symbolic.circuit import TRUE
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.tasks.if_else import Result
+from wouldrun.rules.timing import least, longest_path
+from wouldrun.symbolic.circuit import TRUE, Assignment
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.options import Option
+from wouldrun.symbolic.paths import Focus
+from wouldrun.symbolic.scripts import Firmness, NoValues, Scripter
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
+from wouldrun.symbolic.space import Inputs, Scope, Space
+from wouldrun.symbolic.timing import Unreachable
+from wouldrun.symbolic.witness import Replay, Replayer, Witness
 
 
 class TaskDuration(Struct, frozen=True, kw_only=True):
@@ -42,6 +50,7 @@ class Duration(Struct, frozen=True, kw_only=True):
 
     job: str
     rules: RuleSet
+    including: list[Including]
     worst_case_seconds: float | None
     exact: bool
     lower_seconds: float | None
@@ -49,6 +58,8 @@ class Duration(Struct, frozen=True, kw_only=True):
     hang_seconds: float | None
     critical_path: list[str]
     unbounded: list[str]
+    by_max_duration: list[str]
+    untimed: list[str]
     expected_seconds: float | None
     expected_critical_path: list[str]
     tasks: list[TaskDuration]
@@ -62,9 +73,9 @@ class Bounds:
 
     def __init__(self, model: Model, search: Search) -> None:
         self.model, self.search, plan = model, search, model.plan
-        self.parameters = job_parameters(plan.job, model.space.pinned)
-        self.cases = WorstCases(plan.job.children, plan.child_graphs, model.rules)
-        self.idle = {key for key, traced in model.tasks.items() if traced.has(TaskStatus.DISABLED) == TRUE}
+        self.parameters = model.paths.usual
+        self.cases = model.space.worst_cases(model.paths, model.rules)
+        self.idle = {key for key in plan.graph.tasks if model.tasks[key].has(TaskStatus.DISABLED) == TRUE}
         self.own = self.cases.of_tasks(plan.job, plan.graph, self.parameters, self.idle)
         self.cap = plan.job.timeout_ms or None
         self.weights = {key: least(bound, self.cap) or 0 for key, bound in self.own.items()}
@@ -101,16 +112,26 @@ class Bounds:
             return each
         return loop_bound(task, iteration_count(self.model.plan.job, task, self.parameters), each)
 
-    def stretch(self, task: Task, last: Outcome) -> Script:
-        job, graph = self.model.plan.job, self.model.plan.graph
-        count = iteration_count(job, task, self.parameters) if task.for_each else None
-        attempt = self.cases.of_attempt(job, graph, task, self.parameters)
-        return stretched(task, policy_of(task.body, self.model.rules), attempt, count, self.weights[task.key], last)
+
+def widest_for_time(plan: Plan, scope: Scope) -> Model:
+    """No run may outlast the worst case. A stop only shortens one, but values, and a cancel that is read, can start more."""
+    reads_states = any(
+        task.condition and any(each.path[2:] in STATES for text in task.templates for each in references_in(text))
+        for task in plan.job.tasks
+    )
+    kinds = {
+        Including.EARLY_VALUE,
+        Including.BAD_VALUE,
+        *(scope.including & {Including.CANCEL}),
+        *[Including.CANCEL] * reads_states,
+    }
+    space = Space([plan], replace(scope, including=frozenset(kinds)), Focus(deep=False, stops=False))
+    return Model(space)
 
 
-def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_stop: ShouldStop) -> Duration:
-    model = Model(Space([plan], parameters), plan, rules)
-    bounds = Bounds(model, Search(model.space, should_stop))
+def duration(plan: Plan, scope: Scope, should_stop: ShouldStop) -> Duration:
+    model = widest_for_time(plan, scope)
+    bounds = Bounds(model, Search(model.space, model.valid, should_stop))
     upper = lower = witness = None
     path: list[str] = []
     try:
@@ -124,9 +145,8 @@ def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_s
         exact = lower == upper
     elif exact:
         inputs = bounds.search.smallest_known(model.tasks[unbounded[0]].works)
-        scripts, played = Replayer(model).play(inputs)
-        witness = Witness(scripts_as_data(scripts), None, played.status, played.statuses)
-    expected = expected_schedule(plan, rules, parameters)
+        witness = _unscriptable(model, inputs)
+    expected = expected_schedule(plan, scope.rules, scope.parameters)
     slack = expected.slack(plan.graph) if expected else {}
     tasks = [
         TaskDuration(
@@ -141,7 +161,8 @@ def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_s
     ]
     return Duration(
         job=plan.job.key,
-        rules=rules,
+        rules=scope.rules,
+        including=sorted(scope.including),
         worst_case_seconds=seconds(upper),
         exact=exact,
         lower_seconds=seconds(lower),
@@ -149,6 +170,8 @@ def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_s
         hang_seconds=seconds(_all_hang(bounds)),
         critical_path=path,
         unbounded=unbounded,
+        by_max_duration=by_max_duration(plan.job),
+        untimed=list(expected.untimed) if expected else [],
         expected_seconds=seconds(expected.length_ms) if expected else None,
         expected_critical_path=expected.critical_path if expected else [],
         tasks=tasks,
@@ -158,65 +181,70 @@ def duration(plan: Plan, rules: RuleSet, parameters: Mapping[str, str], should_s
     )
 
 
-def _running(bounds: Bounds, inputs: Inputs) -> list[str]:
+def _running(model: Model, inputs: Inputs) -> list[str]:
     """The tasks that do their work in a scenario."""
-    model, values = bounds.model, dict.fromkeys(inputs, 1)
-    works = {key: traced.works for key, traced in model.tasks.items()}
-    model.circuit.evaluate(model.circuit.cone(works.values()), values, 1)
-    return [key for key, literal in works.items() if values[abs(literal)] == (literal > 0)]
+    holds = Assignment(model.circuit, inputs).holds
+    return [key for key in model.plan.graph.tasks if holds(model.tasks[key].works)]
 
 
-def _witnessed(bounds: Bounds, inputs: Inputs) -> tuple[int, list[str], Witness]:
+def _unscriptable(model: Model, inputs: Inputs) -> Witness | None:
+    """The scenario without its durations, and so without a command."""
+    replayer, holds = Replayer(model), Assignment(model.circuit, inputs).holds
+    with suppress(NoValues, Unreachable):
+        for firmness in Firmness:
+            replay = replayer.play(Scripter(model, inputs, firmness).scenario())
+            if all(holds(model.tasks[key].has(status)) for key, status in replay.run.statuses.items()):
+                return replace(replayer.witness(replay), command=None)
+    return None
+
+
+def _witnessed(bounds: Bounds, inputs: Inputs) -> tuple[int, list[str], Witness | None]:
     """A scenario's length with every task at its worst, its critical path, and the run that takes that long."""
-    model, plan = bounds.model, bounds.model.plan
-    timed = schedule(plan.graph, {key: bounds.weights[key] for key in _running(bounds, inputs)})
-    length = min(timed.length_ms, bounds.cap or timed.length_ms)
-    outcomes = model.space.outcomes_in(inputs)
-    replayer = Replayer(model)
-    scripts, played = replayer.play(inputs)
-    slow = (key for key in timed.critical_path if bounds.weights[key])
-    stretch = {key: bounds.stretch(plan.graph.tasks[key], outcomes.get(key, Outcome.SUCCESS)) for key in slow}
-    scripts = overlay_all(scripts, stretch)
-    scripts = {key: scripts[key] for key in plan.graph.in_definition_order(scripts)}
-    run = play(plan, Scenario(outcomes=scripts, parameters=model.space.parameters), model.rules)[0].run
-    if run.duration_ms != length:
-        # No script takes exactly that long, as with a billion retries that end in success.
-        return (
-            length,
-            timed.critical_path,
-            Witness(scripts_as_data(replayer.play(inputs)[0]), None, played.status, played.statuses),
-        )
-    statuses = {key: task.status for key, task in run.tasks.items()}
-    command = replayer.command(scripts, job_timeout=True)
-    return length, timed.critical_path, Witness(scripts_as_data(scripts), command, run.status, statuses)
+    model, replayer = bounds.model, Replayer(bounds.model)
+    timed = schedule(model.plan.graph, {key: bounds.weights[key] for key in _running(model, inputs)})
+    length, lengths = (
+        min(timed.length_ms, bounds.cap or timed.length_ms),
+        {key: timed.lengths[key] for key in timed.critical_path},
+    )
+    with suppress(NoValues, Unreachable, LimitError):
+        scenario = replace(Scripter(model, inputs, Firmness.TIMED).scenario(lengths), job_timeout=True)
+        replay = Replay(scenario, Variation.of(play(model.plan, scenario, model.rules)[0]))
+        if replay.run.duration_ms == length:
+            return length, timed.critical_path, replayer.witness(replay)
+    # No script takes exactly that long, as with a billion retries that end in success.
+    return length, timed.critical_path, _unscriptable(model, inputs)
 
 
 def _all_hang(bounds: Bounds) -> int | None:
     """The run's time when every task that starts hangs, and the conditions go as they do unscripted."""
     model, plan = bounds.model, bounds.model.plan
-    hangs = frozenset(node for selectors in model.space.selectors.values() for node in selectors.values())
-    lengths = {key: bounds.hang(plan.graph.tasks[key]) for key in _running(bounds, hangs)}
-    if None in lengths.values():
-        return bounds.cap
-    return least(schedule(plan.graph, {key: length or 0 for key, length in lengths.items()}).length_ms, bounds.cap)
+    hangs = frozenset(
+        node
+        for choice in model.space.work.values()
+        for node, option in zip(choice.inputs, choice.options[1:], strict=True)
+        if option in (Option(Outcome.FAILURE), Option(Outcome.TIMEOUT))
+    )
+    lengths = {key: bounds.hang(plan.graph.tasks[key]) for key in _running(model, hangs)}
+    return least(longest_path(plan.graph, lengths), bounds.cap)
 
 
 def _notes(bounds: Bounds, upper: int | None) -> list[Note]:
     model, job = bounds.model, bounds.model.plan.job
 
-    def other_answer() -> str | None:
-        theirs = Bounds(model.other, bounds.search).worst()
+    def other_answer(rules: Rules) -> str | None:
+        theirs = Bounds(model.under(rules), search_for(bounds.search, model.under(rules))).worst()
         return None if theirs == upper else f"the worst case is {format_duration(theirs)}"
 
-    serverless = any(auto_optimized(task) for each in (job, *job.children.values()) for task in each.all_tasks())
-    notes = caveats(model, bounds.search, other_answer, also="RETRY-4" if serverless else None)
+    serverless = [task for each in (job, *job.children.values()) for task in each.all_tasks() if auto_optimized(task)]
+    also = {Doubt.SERVERLESS_RETRY: [task.key for task in serverless if not task.max_retries]}
+    if not model.rules.documented:
+        also[Doubt.SERVERLESS_RETRY_IS_A_MINIMUM] = [task.key for task in serverless if task.max_retries > 0]
+    notes = notes_on([model], bounds.search, other_answer, {doubt: keys for doubt, keys in also.items() if keys})
     by_default = [
-        task.key
-        for task in job.tasks
-        if task.for_each
-        and bounds.own[task.key] is not None
-        and fixed_inputs(job, task, model.space.pinned) is None
-        and fixed_inputs(job, task, bounds.parameters) is not None
+        key
+        for key, step in model.paths.top.steps.items()
+        if step.task.for_each and bounds.own[key] is not None and isinstance(step.asked, Question)
+        if isinstance(model.paths.unscripted(step.asked), Result)
     ]
     if by_default:
         text = "its length is taken from a job parameter's default. Give another with --param."

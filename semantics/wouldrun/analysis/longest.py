@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterator, Mapping
 
 from msgspec import Struct
 
-from wouldrun.analysis.model import Model
 from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime
 

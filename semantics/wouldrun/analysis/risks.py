@@ -1,109 +1,172 @@
 """The minimal sets of tasks whose failure gives a run some status."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 
-from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.space import Inputs, Space
-from wouldrun.analysis.witness import Replayer, Witness
+from wouldrun.analysis.doubts import notes_on
 from wouldrun.deploy.plan import Plan
+from wouldrun.explanations.doubts import unshown_note
 from wouldrun.model.job import Note
-from wouldrun.model.status import RuleSet, RunStatus
+from wouldrun.model.status import Including, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.symbolic.circuit import FALSE
+from wouldrun.rules.notifications import failure_alert
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.symbolic.circuit import FALSE, mask_of
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.paths import Focus
+from wouldrun.symbolic.samples import bits
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
+from wouldrun.symbolic.space import Inputs, Scope, Space
+from wouldrun.symbolic.witness import Undecided, Witness, Witnesses
 
 MOST_WITNESSES = 100
 
 
+class Impact(Struct, frozen=True):
+    """In one scenario with a set's failures: how many tasks they stop, and whether any on_failure is sent."""
+
+    stops: int
+    alert: bool
+
+
 class Risks(Struct, frozen=True, kw_only=True):
-    """`witnesses` go with the first sets, one each. If not `complete`, there may be more sets."""
+    """`impacts` go with the sets, and `witnesses` with the first ones. If not `complete`, there may be more sets."""
 
     job: str
     rules: RuleSet
+    including: list[Including]
     status: RunStatus
     size: int
     sets: list[list[str]]
+    impacts: list[Impact]
     witnesses: list[Witness]
     complete: bool
     notes: list[Note]
 
 
-def risks(
-    plan: Plan, status: RunStatus, size: int, rules: RuleSet, parameters: Mapping[str, str], should_stop: ShouldStop
-) -> Risks:
-    model = Model(Space([plan], parameters), plan, rules)
-    search = Search(model.space, should_stop)
-    found: dict[frozenset[str], Inputs] = {}
-    complete = True
-    try:
-        for keys, inputs in _minimal_sets(model, search, status, size):
-            found[keys] = inputs
-    except OutOfTime:
-        complete = False
-    sets = _in_order(plan, list(found))
-    witnesses: list[Witness] = []
-    replayer = Replayer(model)
-    for keys in map(frozenset, sets[:MOST_WITNESSES]):
-        if witnesses and should_stop():
-            break
-        inputs = found[keys]
-        if len(keys) > 1:
-            failures = (literal if key in keys else -literal for key, literal in search.failing.items())
-            inputs = search.plainest([model.run[status], *failures], inputs)
-        else:
-            inputs = search.with_fewer_flips(inputs, model.run[status])
-        witnesses.append(replayer.witness(inputs, lambda run: run.status is status))
+class _Sets:
+    """By size. Once a set is found its supersets are ruled out, which is what makes the later ones minimal."""
 
-    def other_answer() -> str | None:
-        theirs = {keys for keys, _ in _minimal_sets(model.other, search, status, size)}
+    def __init__(self, model: Model, shared: Search, status: RunStatus) -> None:
+        self._model, self._status, self._goal = model, status, model.run.get(status, FALSE)
+        self._search = shared.afresh(model.valid)
+        self._witnesses = Witnesses(shared.afresh(model.valid), model)
+        self.unshown: Undecided | None = None
+
+    def exactly(self, keys: frozenset[str]) -> list[int]:
+        return [self._goal, *(literal if key in keys else -literal for key, literal in self._search.failing.items())]
+
+    def witness(self, keys: frozenset[str], inputs: Inputs) -> Witness | None:
+        search, usual = self._witnesses.search, self._witnesses.replayers[0].surprise
+        if not keys and usual and usual.run.status is self._status:
+            return self._witnesses.replayers[0].witness(usual)
+        literals = self.exactly(keys)
+        inputs = search.plainest(literals, inputs) if len(keys) > 1 else search.with_fewer_flips(inputs, self._goal)
+        return self._witnesses.witness(literals, lambda run: run.status is self._status, inputs)
+
+    def _borne_out(self, keys: frozenset[str], inputs: Inputs | None) -> Inputs | None:
+        if inputs is None or not self._model.space.has_gaps:
+            return inputs
+        try:
+            found = self._witnesses.smallest(self.exactly(keys), lambda run: run.status is self._status, inputs)
+        except Undecided as miss:
+            self.unshown = miss
+            return None
+        return found and found[0]
+
+    def up_to(self, size: int) -> Iterator[tuple[frozenset[str], Inputs]]:
+        search, goal, usual = self._search, self._goal, self._witnesses.replayers[0].surprise
+        inputs = self._borne_out(frozenset(), search.find(goal, search.at_most(0)))
+        if inputs is not None or (usual and usual.run.status is self._status):
+            yield frozenset(), inputs or frozenset()
+            return
+        singles = []
+        for key, inputs in search.single_failures(goal, search.failing) if size else ():
+            if (inputs := self._borne_out(frozenset({key}), inputs)) is not None:
+                singles.append(key)
+                yield frozenset({key}), inputs
+        for key in singles:
+            search.forbid([search.failing[key]])
+        for count in range(2, min(size, len(search.failing)) + 1):
+            if not search.possible(goal):
+                return
+            while (inputs := search.find(goal, search.at_most(count))) is not None:
+                keys = frozenset(search.space.failed_in(inputs))
+                if (inputs := self._borne_out(keys, inputs)) is None:
+                    search.forbid(self.exactly(keys))
+                    continue
+                yield keys, inputs
+                search.forbid([search.failing[key] for key in sorted(keys)])
+
+
+def risks(
+    plan: Plan, status: RunStatus, size: int, scope: Scope, should_stop: ShouldStop, *, deep: bool = False
+) -> Risks:
+    model = Model(Space([plan], scope, Focus(deep=deep)))
+    search = Search(model.space, model.valid, should_stop)
+    finder, found, complete = _Sets(model, search, status), dict[frozenset[str], Inputs](), False
+    with suppress(OutOfTime):
+        for keys, inputs in finder.up_to(size):
+            found[keys] = inputs
+        complete = finder.unshown is None
+    place = {step.name: index for index, step in enumerate(model.paths.tasks())}
+
+    def in_order(sets: Sequence[frozenset[str]]) -> list[list[str]]:
+        ordered = (sorted(keys, key=place.__getitem__) for keys in sets)
+        return sorted(ordered, key=lambda keys: (len(keys), [place[key] for key in keys]))
+
+    sets, witnesses = in_order(list(found)), list[Witness]()
+    with suppress(OutOfTime):
+        for keys in map(frozenset, sets[:MOST_WITNESSES]):
+            if (witnesses and should_stop()) or not (witness := finder.witness(keys, found[keys])):
+                break
+            witnesses.append(witness)
+
+    def other_answer(rules: Rules) -> str | None:
+        theirs = {keys for keys, _ in _Sets(model.under(rules), search, status).up_to(size)}
         changes = [("are also sets", theirs - found.keys()), ("are not sets", found.keys() - theirs)]
         named = [
-            (verb, ("{" + ", ".join(keys) + "}" for keys in _in_order(plan, list(some))))
-            for verb, some in changes
-            if some
+            (verb, ("{" + ", ".join(keys) + "}" for keys in in_order(list(some)))) for verb, some in changes if some
         ]
         return "; ".join(f"these {verb}: {listing(names)}" for verb, names in named) or None
 
     return Risks(
         job=plan.job.key,
-        rules=rules,
+        rules=scope.rules,
+        including=sorted(scope.including),
         status=status,
         size=size,
         sets=sets,
+        impacts=_impacts(model, [found[frozenset(keys)] for keys in sets]),
         witnesses=witnesses,
         complete=complete,
-        notes=caveats(model, search, other_answer),
+        notes=[
+            *([unshown_note(finder.unshown.paths)] if finder.unshown else []),
+            *notes_on([model], search, other_answer),
+        ],
     )
 
 
-def _in_order(plan: Plan, sets: list[frozenset[str]]) -> list[list[str]]:
-    ordered = map(plan.graph.in_definition_order, sets)
-    return sorted(ordered, key=lambda keys: (len(keys), [plan.graph.index[key] for key in keys]))
-
-
-def _minimal_sets(
-    model: Model, shared: Search, status: RunStatus, size: int
-) -> Iterator[tuple[frozenset[str], Inputs]]:
-    """By size. Once a set is found its supersets are ruled out, which is what makes the later ones minimal."""
-    search = Search(model.space, shared.should_stop, shared.samples)
-    goal = model.run.get(status, FALSE)
-    if (inputs := search.find(goal, search.at_most(0))) is not None:
-        yield frozenset(), inputs
-        return
-    singles = []
-    for key, inputs in search.single_failures(goal, search.failing) if size else ():
-        singles.append(key)
-        yield frozenset({key}), inputs
-    for key in singles:
-        search.forbid([search.failing[key]])
-    for count in range(2, min(size, len(search.failing)) + 1):
-        if not search.possible(goal):
-            return
-        while (inputs := search.find(goal, search.at_most(count))) is not None:
-            keys = frozenset(model.space.outcomes_in(inputs))
-            yield keys, inputs
-            search.forbid([search.failing[key] for key in sorted(keys)])
+def _impacts(model: Model, scenarios: Sequence[Inputs]) -> list[Impact]:
+    circuit, ones, values = model.circuit, (1 << len(scenarios)) - 1, dict[int, int]()
+    for bit, inputs in enumerate(scenarios):
+        for node in inputs:
+            values[node] = values.get(node, 0) | 1 << bit
+    knock_on = (TaskStatus.UPSTREAM_FAILED, TaskStatus.UPSTREAM_CANCELED)
+    stopped = [circuit.all((each.exists, circuit.any(map(each.has, knock_on)))) for each in model.tasks.values()]
+    alert = failure_alert(circuit, model.ending)
+    circuit.evaluate(circuit.cone([*stopped, alert]), values, ones)
+    # The counts are kept a binary digit to a mask, so that all the scenarios are added to at once.
+    digits = [0] * len(stopped).bit_length()
+    for literal in stopped:
+        carry = mask_of(literal, values, ones)
+        for place, digit in enumerate(digits):
+            digits[place], carry = digit ^ carry, digit & carry
+    counts, told = [0] * len(scenarios), set(bits(mask_of(alert, values, ones)))
+    for place, digit in enumerate(digits):
+        for bit in bits(digit):
+            counts[bit] += 1 << place
+    return [Impact(count, bit in told) for bit, count in enumerate(counts)]

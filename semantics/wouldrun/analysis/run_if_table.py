@@ -5,7 +5,10 @@ from itertools import combinations
 from msgspec import Struct
 
 from wouldrun.model.status import RuleSet, RunIf
-from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Edge, verdict_for
+from wouldrun.rules.logic import BOOLEANS, sole
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.run import Situation, judge
+from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Edge, Edges
 
 UPSTREAM = {
     Edge.SUCCESS: "succeeded",
@@ -30,9 +33,14 @@ def run_if_table(rules: RuleSet) -> list[RunIfRow]:
     rows = []
     for edges in (edges for size in range(3) for edges in combinations(Edge, size)):
         ours, theirs = (
-            {run_if: str(SKIPPED_AS.get(verdict_for(each, run_if, frozenset(edges)), RUNS)) for run_if in RunIf}
-            for each in (rules, rules.other)
+            {run_if: _result(Rules(each), run_if, edges) for run_if in RunIf} for each in (rules, rules.other)
         )
         differing = {run_if: result for run_if, result in theirs.items() if result != ours[run_if]}
         rows.append(RunIfRow([UPSTREAM[edge] for edge in edges], ours, differing))
     return rows
+
+
+def _result(rules: Rules, run_if: RunIf, edges: tuple[Edge, ...]) -> str:
+    some = Edges(*(edge in edges for edge in Edge))
+    at = Situation(run_if, not edges, False, False, some, edges != (Edge.DISABLED,), *[False] * 5)
+    return str(SKIPPED_AS.get(sole(judge(BOOLEANS, rules, at)[0]), RUNS))

@@ -1,14 +1,17 @@
 """Critical paths and slack, for given task lengths."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wouldrun.deploy.plan import Plan
-from wouldrun.evaluator.play import play
+from wouldrun.evaluator.scenario import play
 from wouldrun.model.graph import Graph
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.timing import critical_path, end_times
 
 
 class Schedule(Struct, frozen=True):
@@ -16,6 +19,7 @@ class Schedule(Struct, frozen=True):
     critical_path: list[str]
     lengths: Mapping[str, int]  # of the tasks that run
     ends: Mapping[str, int]
+    untimed: Sequence[str] = ()  # those of them with no known duration
 
     def slack(self, graph: Graph) -> dict[str, int]:
         """How much longer each task that runs could take before the run would."""
@@ -31,15 +35,9 @@ class Schedule(Struct, frozen=True):
 
 def schedule(graph: Graph, lengths: Mapping[str, int]) -> Schedule:
     """A task with no entry in `lengths` is skipped: it takes no time, and is not listed on the path."""
-    ends: dict[str, int] = {}
-    for task in graph.order:
-        ends[task.key] = lengths.get(task.key, 0) + max([ends[key] for key in graph.parents[task.key]], default=0)
-    path = []
-    candidates = list(ends)
-    while candidates:
-        path.append(max(candidates, key=ends.__getitem__))
-        candidates = graph.parents[path[-1]]
-    return Schedule(ends[path[0]], [key for key in reversed(path) if key in lengths], lengths, ends)
+    ends = end_times(graph, lengths)
+    path = critical_path(graph, ends)
+    return Schedule(ends[path[-1]], [key for key in path if key in lengths], lengths, ends)
 
 
 def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str]) -> Schedule | None:
@@ -47,8 +45,9 @@ def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str])
     jobs = (plan.job, *plan.job.children.values())
     if all(task.facts.duration_ms is None for job in jobs for task in job.all_tasks()):
         return None
-    run = play(plan, Scenario(parameters=parameters, job_timeout=False), rules)[0].run
+    run = play(plan, Scenario(parameters=parameters, job_timeout=False), Rules(rules))[0].run
     if run.duration_ms is None:
         return None
     started = {key: task for key, task in run.tasks.items() if task.attempts}
-    return schedule(plan.graph, {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()})
+    lengths = {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()}
+    return replace(schedule(plan.graph, lengths), untimed=run.untimed)

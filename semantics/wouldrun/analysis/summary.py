@@ -2,27 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from wouldrun.analysis.model import Model
+from wouldrun.analysis.columns import Column
 from wouldrun.model.status import RunStatus
 from wouldrun.symbolic.circuit import mask_of
+from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime
 
 Cube = dict[tuple[str, str], int]  # a literal for each column and choice that the row fixes
 
 
-def column_choices(model: Model, key: str) -> dict[str, int]:
-    """When the table's column for a task has each of its choices."""
-    if key in model.open:
-        holds = model.space.holds[model.open[key]]
-        return {"true": holds, "false": -holds}
-    return {outcome.value: model.space.chosen(key, outcome) for outcome in model.space.outcomes[key]}
-
-
 def summary_rows(
-    model: Model, search: Search, columns: Sequence[str], limit: int
+    model: Model, search: Search, columns: Sequence[Column], limit: int
 ) -> Iterator[tuple[dict[str, str], RunStatus]]:
-    literals = {(key, word): literal for key in columns for word, literal in column_choices(model, key).items()}
+    literals = {(column.name, word): literal for column in columns for word, literal in column.words.items()}
     place = {choice: index for index, choice in enumerate(literals)}
     for status in RunStatus:
         cubes: list[Cube] = []
@@ -40,7 +33,7 @@ def summary_rows(
 
 def _cover(model: Model, search: Search, goal: int, literals: Cube, cubes: list[Cube], limit: int) -> None:
     circuit = model.circuit
-    uncovered = Search(model.space, search.should_stop, search.samples)
+    uncovered = search.afresh()
     nodes = circuit.cone(literals.values())
     while (inputs := uncovered.find(goal)) is not None:
         values = dict.fromkeys(inputs, 1)

@@ -1,29 +1,38 @@
 """Truth tables: compact, full, or summarised by run status."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice, product
 from math import prod
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
-from wouldrun.analysis.caveats import caveats
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.space import Inputs, Space
-from wouldrun.analysis.summary import column_choices, summary_rows
+from wouldrun.analysis.columns import columns_of
+from wouldrun.analysis.doubts import notes_on
+from wouldrun.analysis.summary import summary_rows
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.model.job import Note, Task
-from wouldrun.model.status import Outcome, RuleSet, RunStatus, TaskStatus
-from wouldrun.rules.conditions import branch_name
-from wouldrun.rules.run_status import leaves_of, run_status
-from wouldrun.symbolic.circuit import TRUE, mask_of
+from wouldrun.evaluator.variation import Variation
+from wouldrun.explanations.doubts import unshown_note
+from wouldrun.model.job import Note
+from wouldrun.model.status import Including, Outcome, RuleSet, RunStatus, TaskStatus
+from wouldrun.rules.logic import disagree, sole
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.symbolic.circuit import FALSE, TRUE, mask_of
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.options import USUAL, Option
+from wouldrun.symbolic.paths import Focus, Step, endings_at, without_indices
+from wouldrun.symbolic.scripts import NoValues
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
+from wouldrun.symbolic.space import Choice, Inputs, Scope, Space
+from wouldrun.symbolic.timing import Unreachable
+from wouldrun.symbolic.witness import Witnesses
 
 ANY = "any"
-# The choice in each column, each task's status (none in a summary), and the run's.
-Cells = tuple[Sequence[str], Sequence[TaskStatus], RunStatus]
+# The choice in each column, each task's status (none in a summary), and the run's. None: its child run never starts.
+Cells = tuple[Sequence[str], Sequence[TaskStatus | None], RunStatus]
 Name = TypeVar("Name")
 _CHUNK = 4096
 
@@ -39,49 +48,82 @@ class Table(Struct, frozen=True, kw_only=True):
 
     job: str
     rules: RuleSet
+    including: list[Including]
     rows: list[Row]
     complete: bool
     cut_by: str | None
     notes: list[Note]
 
 
+class Shape(Struct, frozen=True, kw_only=True):
+    """Which table is wanted. `form` is "compact", "full" or "summary"."""
+
+    vary: Collection[str] | None
+    outcomes: Collection[Outcome]
+    form: str
+    limit: int
+    deep: bool
+
+
 class Rows:
     """A table that is worked out as it is read, once. `cut_by` is known when the rows have run out."""
 
-    def __init__(
-        self,
-        plan: Plan,
-        rules: RuleSet,
-        parameters: Mapping[str, str],
-        vary: Collection[str] | None,
-        outcomes: Collection[Outcome],
-        form: str,
-        limit: int,
-        should_stop: ShouldStop,
-    ) -> None:
-        for key in vary or ():
-            require_task(plan.job, plan.graph, key, None)
+    def __init__(self, plan: Plan, scope: Scope, shape: Shape, should_stop: ShouldStop) -> None:
+        def varies(step: Step) -> bool:
+            path = without_indices(step.path)
+            chosen = shape.vary is None or any(
+                f"{path}/".startswith(f"{without_indices(each)}/") for each in shape.vary
+            )
+            return chosen and not step.task.condition and not step.outer.disabled
 
-        def varies(task: Task) -> bool:
-            return not task.condition and not task.disabled and (vary is None or task.key in vary)
+        def offer(step: Step, possible: list[Option]) -> list[Option]:
+            off = [Option(Outcome.DISABLED)] * (step.is_whole or not step.loop)
+            kinds = (*shape.outcomes, Outcome.CANCELED)
+            wanted = [each for each in (*possible, *off) if each.outcome in kinds and varies(step)]
+            return wanted or [each for each in possible if not each.fails or step.task.condition] or [USUAL]
 
-        def offer(task: Task, possible: list[Outcome]) -> list[Outcome]:
-            wanted = [outcome for outcome in (*possible, Outcome.DISABLED) if outcome in outcomes and varies(task)]
-            return wanted or [Outcome.SUCCESS]
-
-        self._space = Space([plan], parameters, offer)
-        self._model = Model(self._space, plan, rules)
-        self._search = Search(self._space, should_stop)
-        self._limit = limit
-        self.form = form
-        self.outcomes = list(dict.fromkeys(outcomes))
-        self.job, self.rules = plan.job.key, rules
-        self.task_keys = plan.job.task_keys
-        self.columns = [task.key for task in plan.job.tasks if varies(task) or task.key in self._model.open]
-        sizes = [*map(len, self._space.outcomes.values()), *(len(group.options) for group in self._space.groups)]
-        self.combinations = prod(sizes)
-        self.notes = caveats(self._model, self._search)
+        self._space = Space([plan], scope, Focus(deep=shape.deep), offer)
+        self._model = model = Model(self._space)
+        self._search = Search(self._space, model.valid, should_stop)
+        self._limit, self.form, self.including = shape.limit, shape.form, sorted(scope.including)
+        self.outcomes = list(dict.fromkeys(shape.outcomes))
+        self.job, self.rules = plan.job.key, scope.rules
+        self._steps = list(model.paths.tasks())
+        self.task_keys = [step.path for step in self._steps]
+        for key in shape.vary or ():
+            if without_indices(key) not in map(without_indices, self.task_keys):
+                require_task(plan.job, plan.graph, key, None)
+        self._in_order = list(columns_of(model, varies))
+        place = {key: index for index, key in enumerate(self.task_keys)}
+        self._columns = sorted(self._in_order, key=lambda column: place.get(column.name, len(place)))
+        self.columns = [column.name for column in self._columns]
+        listed = [choice for column in self._columns for choice, _ in column.choices]
+        groups = set(self._space.answers.values())
+        self._choices = sorted(dict.fromkeys(listed), key=groups.__contains__)
+        self.combinations = prod(len(choice.options) for choice in self._choices)
+        self._witnesses = Witnesses(self._search, model)
+        self.notes = [*self._surprises(), *notes_on([model], self._search, self._other_answer)]
         self.cut_by: str | None = None
+
+    def _other_answer(self, rules: Rules) -> str | None:
+        model, theirs = self._model, self._model.under(rules)
+        differences = {path: model.differs_from(theirs, path) for path in self.task_keys if self.form != "summary"}
+        differences["the run"] = disagree(model.circuit, model.run, theirs.run)
+        if not self._search.possible(model.circuit.any(differences.values())):
+            return None
+        likely = sorted(differences, key=lambda path: not self._search.sampled([differences[path]]))
+        return f"{next(path for path in likely if self._search.possible(differences[path]))} ends differently in some scenarios"
+
+    def _surprises(self) -> Iterator[Note]:
+        usual = self._witnesses.replayers[0].surprise
+        if usual and usual.run.status not in (RunStatus.SUCCESS, self._usual_status()):
+            text = f"With nothing scripted the run ends {usual.run.status}, which `wouldrun run` explains."
+            yield Note(
+                "ANALYSIS-3", f"{text} A row's outcome for a task takes the place of what it would do by itself."
+            )
+
+    def _usual_status(self) -> RunStatus:
+        return next(status for status, when in self._model.run.items() if self._search.samples.where(when) & 1)
 
     def __iter__(self) -> Iterator[Cells]:
         rows = {"compact": self._compact, "full": self._full, "summary": self._summary}[self.form]()
@@ -94,15 +136,15 @@ class Rows:
 
     def row(self, cells: Cells) -> Row:
         choices, statuses, status = cells
-        return Row(
-            dict(zip(self.columns, choices, strict=True)), dict(zip(self.task_keys, statuses, strict=False)), status
-        )
+        started = {key: each for key, each in zip(self.task_keys, statuses, strict=False) if each}
+        return Row(dict(zip(self.columns, choices, strict=True)), started, status)
 
     def table(self) -> Table:
         rows = [self.row(cells) for cells in self]
         return Table(
             job=self.job,
             rules=self.rules,
+            including=self.including,
             rows=rows,
             complete=self.cut_by is None,
             cut_by=self.cut_by,
@@ -110,107 +152,139 @@ class Rows:
         )
 
     def _summary(self) -> Iterator[Cells]:
-        for choices, status in summary_rows(self._model, self._search, self.columns, self._limit):
+        for choices, status in summary_rows(self._model, self._search, self._columns, self._limit):
             yield [choices.get(key, ANY) for key in self.columns], (), status
 
-    def _task_options(self, key: str) -> list[tuple[str, Inputs]]:
-        selectors = self._space.selectors[key]
-        return [
-            (outcome.value, frozenset({selectors[outcome]} if outcome in selectors else ()))
-            for outcome in self._space.outcomes[key]
-        ]
-
     def _full(self) -> Iterator[Cells]:
-        """A chunk at a time, with a byte for each row in every mask, so that a status column is a sum of masks."""
-        model, space = self._model, self._space
-        variables = [[inputs for _, inputs in self._task_options(key)] for key in self.columns if key not in model.open]
-        variables += [[inputs for _, inputs, _ in group.options] for group in space.groups]
-        columns = [column_choices(model, key) for key in self.columns]
-        tasks = [model.tasks[key].statuses for key in self.task_keys]
-        shown = [*(each.values() for each in columns), *(each.values() for each in tasks), model.run.values()]
-        nodes = model.circuit.cone(literal for literals in shown for literal in literals)
-        combinations = product(*(range(len(options)) for options in variables))
+        combinations = product(*(range(len(choice.options)) for choice in self._choices))
+        # Where a condition also reads how tasks ended, some of its combinations make the same row.
+        seen: set[Sequence[str]] | None = set() if self._model.paths.states else None
         while chunk := list(islice(combinations, _CHUNK)):
             self._search.check_time()
-            values: dict[int, int] = {}
-            for options, picks in zip(variables, zip(*chunk, strict=True), strict=True):
-                for node in frozenset().union(*options):
-                    is_set = [node in inputs for inputs in options]
-                    values[node] = int.from_bytes(bytes(map(is_set.__getitem__, picks)))
-            model.circuit.evaluate(nodes, values, int.from_bytes(b"\1" * len(chunk)))
-            choices = [_decoded(column, values, len(chunk)) for column in columns]
-            statuses = [_decoded(task, values, len(chunk)) for task in tasks]
-            chosen = zip(*choices, strict=True) if choices else [()]
-            yield from zip(chosen, zip(*statuses, strict=True), _decoded(model.run, values, len(chunk)), strict=True)
+            values = {
+                node: int.from_bytes(bytes(map(index.__eq__, picks)))
+                for choice, picks in zip(self._choices, zip(*chunk, strict=True), strict=True)
+                for index, node in enumerate(choice.inputs, 1)
+            }
+            for cells in self._evaluated(values, len(chunk), None):
+                if seen is None or cells[0] not in seen:
+                    yield cells
+                if seen is not None:
+                    seen.add(cells[0])
 
     def _compact(self) -> Iterator[Cells]:
-        """Depth first in dependency order. A task splits the row only if its choice changes how it ends."""
-        model, graph = self._model, self._model.plan.graph
-        order = [task.key for task in graph.order]
-        values = {node: 0 for node, gate in enumerate(model.circuit.gates) if gate is None} | {TRUE: 1}
-        # Each task evaluates the gates that it is the first to need, since gates are shared however they arose.
-        spans, known = {}, {TRUE}
-        for key in order:
-            traced = model.tasks[key]
-            spans[key] = model.circuit.cone([*traced.statuses.values(), traced.true, traced.works], known)
-            known.update(spans[key])
-        choices, statuses = (dict.fromkeys(self.columns, ANY), dict.fromkeys(self.task_keys, TaskStatus.SUCCESS))
-        leaves: dict[tuple[bool, ...], dict[str, bool]] = {}
+        rows, size, out_of_time = self._distinct_rows(), 64, False
+        while not out_of_time:
+            chunk: list[tuple[list[str], Inputs]] = []
+            try:
+                chunk.extend(islice(rows, size := min(size * 4, _CHUNK)))
+            except OutOfTime:
+                out_of_time = True
+            if not chunk and not out_of_time:
+                return
+            values: dict[int, int] = {}
+            for index, (_, inputs) in enumerate(reversed(chunk)):
+                for node in inputs:
+                    values[node] = values.get(node, 0) | 1 << 8 * index
+            yield from self._evaluated(values, len(chunk), [words for words, _ in chunk]) if chunk else ()
+        raise OutOfTime
 
-        def settle(key: str, setting: Mapping[int, int]) -> tuple[TaskStatus, int]:
-            values.update(setting)
-            model.circuit.evaluate(spans[key], values, 1)
-            traced = model.tasks[key]
-            status = next(status for status, literal in traced.statuses.items() if mask_of(literal, values, 1))
-            return status, mask_of(traced.true, values, 1)
+    def _distinct_rows(self) -> Iterator[tuple[list[str], Inputs]]:
+        """Depth first in dependency order. A column splits the row only where it matters."""
+        circuit, columns = self._model.circuit, self._in_order
+        values, chosen, known = {TRUE: 1}, set[int](), {TRUE}
+        # Each column evaluates the gates that it is the first to need, and those of its own choices afresh.
+        own, spans = [], []
+        for column in columns:
+            own.append(circuit.cone(column.words.values()))
+            spans.append(
+                circuit.cone([column.matters, *column.words.values(), *(when for _, when in column.choices)], known)
+            )
+            known.update(spans[-1])
+        allowed = {choice: list(range(len(choice.options))) for choice in self._choices}
+        words = dict.fromkeys(self.columns, ANY)
 
-        def branches(key: str) -> Iterator[bool]:
-            options = self._compact_options(key, choices)
-            endings = {settle(key, setting) for _, setting in options}
-            idle = not mask_of(model.tasks[key].works, values, 1) and options[0][0] != Outcome.DISABLED
-            indifferent = len(endings) == 1 and (len(options) > 1 or idle)
-            for word, setting in [(ANY, options[0][1])] if indifferent else options:
-                statuses[key] = settle(key, setting)[0]
-                if key in choices:
-                    choices[key] = word
+        def settle(place: int, choice: Choice[Any], index: int) -> str:
+            chosen.difference_update(choice.inputs)
+            chosen.update(choice.inputs_for(index))
+            values.update({node: int(node in chosen) for node in choice.inputs})
+            circuit.evaluate([*own[place], *spans[place]], values, 1)
+            return next(word for word, when in columns[place].words.items() if mask_of(when, values, 1))
+
+        def branches(place: int) -> Iterator[bool]:
+            column = columns[place]
+            for choice, _ in column.choices:
+                settle(place, choice, allowed[choice][0])
+            choice = next((each for each, when in column.choices if mask_of(when, values, 1)), choice)
+            before, by_word = allowed[choice], dict[str, list[int]]()
+            for index in before if mask_of(column.matters, values, 1) else ():
+                by_word.setdefault(settle(place, choice, index), []).append(index)
+            for word in [each for each in column.words if each in by_word] or [ANY]:
+                words[column.name], allowed[choice] = word, by_word.get(word, before)
+                settle(place, choice, allowed[choice][0])
                 yield True
-            if key in choices:
-                choices[key] = ANY
+            allowed[choice] = before
 
-        stack = [branches(order[0])]
+        stack = [iter([True])]
         while stack:
             if not next(stack[-1], False):
                 stack.pop()
-            elif len(stack) < len(order):
-                stack.append(branches(order[len(stack)]))
+            elif len(stack) <= len(columns):
+                stack.append(branches(len(stack) - 1))
             else:
                 self._search.check_time()
-                disabled = tuple([status is TaskStatus.DISABLED for status in statuses.values()])
-                if disabled not in leaves:
-                    leaves = {disabled: leaves_of(graph, statuses)}
-                yield list(choices.values()), list(statuses.values()), run_status(statuses, leaves[disabled])
+                yield list(words.values()), frozenset(chosen)
 
-    def _compact_options(self, key: str, choices: Mapping[str, str]) -> list[tuple[str, dict[int, int]]]:
-        """The task's choices, each with the inputs to set. A condition's must fit the branches chosen so far."""
-        model, space = self._model, self._space
-        if key not in model.open:
-            nodes = space.selectors[key].values()
-            return [(word, {node: int(node in inputs) for node in nodes}) for word, inputs in self._task_options(key)]
-        comparison = model.open[key]
-        group = next(group for group in space.groups if group.comparisons[0].subject == comparison.subject)
-        settled = [
-            (group.comparisons.index(other), choices[gate] == "true")
-            for gate, other in model.open.items()
-            if other.subject == comparison.subject and choices[gate] != ANY
+    def _evaluated(self, values: dict[int, int], rows: int, words: Sequence[Sequence[str]] | None) -> Iterator[Cells]:
+        """Every mask has a byte for each row, so that a column of statuses is a sum of masks."""
+        model, inputs = self._model, {node: mask.to_bytes(rows) for node, mask in values.items()}
+        tasks = [model.statuses(key) for key in self.task_keys]
+        shown = [
+            *(each.words.values() for each in self._columns),
+            *(each.values() for each in tasks),
+            model.run.values(),
         ]
-        fitting = [vector for vector, _, _ in group.options if all(vector[index] == value for index, value in settled)]
-        outcomes = sorted({vector[group.comparisons.index(comparison)] for vector in fitting}, reverse=True)
-        literal = space.holds[comparison]
-        return [(branch_name(outcome), {abs(literal): int(outcome == (literal > 0))}) for outcome in outcomes]
+        nodes = model.circuit.cone([model.valid, *(literal for literals in shown for literal in literals)])
+        model.circuit.evaluate(nodes, values, int.from_bytes(b"\1" * rows))
+        if words is None:
+            choices = [_decoded(column.words, values, rows) for column in self._columns]
+            words = list(zip(*choices, strict=True)) if choices else [()]
+        statuses = zip(*(_decoded(task, values, rows) for task in tasks), strict=True)
+        every = zip(words, statuses, _decoded(model.run, values, rows), strict=True)
+        if model.valid == TRUE and not self._space.has_gaps:
+            return every
+        valid = _decoded({False: -model.valid, True: model.valid}, values, rows)
+        return (
+            cells
+            for index, cells in enumerate(every)
+            if valid[index] and self._is_real(frozenset(node for node, mask in inputs.items() if mask[index]), cells)
+        )
+
+    def _is_real(self, inputs: Inputs, cells: Cells) -> bool:
+        """Where time or related values can rule a row out, `run` has to bear it out."""
+
+        def shows(run: Variation) -> bool:
+            found = ([sole(each.statuses) for each in endings_at(run.ending, step)] for step in self._steps)
+            return run.status is cells[2] and all(
+                status in some if status else not some for some, status in zip(found, cells[1], strict=True)
+            )
+
+        self._search.check_time()
+        paths: Sequence[str] = ()
+        with suppress(Unreachable):
+            try:
+                if not self._space.has_gaps or self._witnesses.replays(inputs, shows):
+                    return True
+            except NoValues as miss:
+                paths = miss.paths
+            self.notes += [note] if (note := unshown_note(paths)) not in self.notes else []
+        return False
 
 
 def _decoded(literals: Mapping[Name, int], values: dict[int, int], rows: int) -> list[Name]:
     """For each row, the name whose literal holds."""
     ones, names = int.from_bytes(b"\1" * rows), list(literals)
-    codes = sum(index * mask_of(literal, values, ones) for index, literal in enumerate(literals.values()))
+    codes = sum(
+        index * mask_of(literal, values, ones) for index, literal in enumerate(literals.values()) if literal != FALSE
+    )
     return list(map(names.__getitem__, codes.to_bytes(rows)))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from wouldrun.api.arguments import BUDGET, Data, argument, parameters_of, require_job, rules_of
+from wouldrun.api.arguments import BUDGET, Data, argument, require_job, rules_of, scope_of
 from wouldrun.deploy.plan import plan_of
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.job import Job
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from wouldrun.analysis.run_if_table import RunIfRow
     from wouldrun.analysis.table import Rows, Table
 
+Kinds = Sequence[str] | str  # of job-timeout, early-value, bad-value, cancel and all
 TABLE_LIMIT = 4096
 DIFF_LIMIT = 200
 
@@ -35,9 +36,11 @@ def table(
     parameters: Data | None = None,
     rules: str | None = None,
     budget: float | None = BUDGET,
+    including: Kinds = (),
+    deep: bool = False,
 ) -> "Table":
     """The statuses for every combination of outcomes. A `limit` of 0 is none."""
-    return table_rows(job, vary, outcomes, full, summary, limit, parameters, rules, budget).table()
+    return table_rows(job, vary, outcomes, full, summary, limit, parameters, rules, budget, including, deep).table()
 
 
 def table_rows(
@@ -50,24 +53,24 @@ def table_rows(
     parameters: Data | None,
     rules: str | None,
     budget: float | None,
+    including: Kinds,
+    deep: bool,
 ) -> "Rows":
-    from wouldrun.analysis.table import Rows
+    from wouldrun.analysis.table import Rows, Shape
 
     chosen = [read_outcome(item) for item in argument("outcomes", outcomes).items()]
     if Outcome.CANCELED in chosen or not chosen:
         raise ScenarioError("a table ranges over some of: success, failure, timeout, disabled")
     if full and summary:
         raise ScenarioError("a table is either full or a summary, not both")
-    return Rows(
-        plan_of(require_job(job)),
-        rules_of(rules, job.rules),
-        parameters_of(parameters),
-        None if vary is None else argument("vary", vary).names(),
-        chosen,
-        "full" if full else "summary" if summary else "compact",
-        argument("limit", limit).count(),
-        countdown(budget),
+    shape = Shape(
+        vary=None if vary is None else argument("vary", vary).names(),
+        outcomes=chosen,
+        form="full" if full else "summary" if summary else "compact",
+        limit=argument("limit", limit).count(),
+        deep=deep,
     )
+    return Rows(plan_of(require_job(job)), scope_of(job, parameters, rules, including), shape, countdown(budget))
 
 
 def run_if_table(*, rules: str | None = None) -> "list[RunIfRow]":
@@ -78,13 +81,18 @@ def run_if_table(*, rules: str | None = None) -> "list[RunIfRow]":
 
 
 def duration(
-    job: Job, *, parameters: Data | None = None, rules: str | None = None, budget: float | None = BUDGET
+    job: Job,
+    *,
+    parameters: Data | None = None,
+    rules: str | None = None,
+    budget: float | None = BUDGET,
+    including: Kinds = (),
 ) -> "Duration":
     """The longest that a run can take, with its critical path and a scenario that takes that long."""
     from wouldrun.analysis.duration import duration
 
     plan = plan_of(require_job(job))
-    return duration(plan, rules_of(rules, job.rules), parameters_of(parameters), countdown(budget))
+    return duration(plan, scope_of(job, parameters, rules, including), countdown(budget))
 
 
 def prove(
@@ -95,16 +103,17 @@ def prove(
     parameters: Data | None = None,
     rules: str | None = None,
     budget: float | None = BUDGET,
+    including: Kinds = (),
 ) -> "Proof":
     """Whether `then` holds in every scenario in which `when` does.
 
-    Each is `{"tasks": {KEY: STATUS}, "run": STATUS}`, or a list of such claims that all hold.
+    Each is `{"tasks": {PATH: STATUS}, "run": STATUS, "alert": "sent", "any": [CLAIM, ...]}`, or a list of such claims that all hold.
     """
     from wouldrun.analysis.prove import prove
 
     plan = plan_of(require_job(job))
     claims = read_claims(argument("when", when)), read_claims(argument("then", then))
-    return prove(plan, *claims, rules_of(rules, job.rules), parameters_of(parameters), countdown(budget))
+    return prove(plan, *claims, scope_of(job, parameters, rules, including), countdown(budget))
 
 
 def risks(
@@ -115,6 +124,8 @@ def risks(
     parameters: Data | None = None,
     rules: str | None = None,
     budget: float | None = BUDGET,
+    including: Kinds = (),
+    deep: bool = False,
 ) -> "Risks":
     """The minimal sets of up to `size` tasks whose failure gives the run that status."""
     from wouldrun.analysis.risks import risks
@@ -123,7 +134,7 @@ def risks(
     if wanted not in (RunStatus.FAILED, RunStatus.SUCCESS_WITH_FAILURES):
         raise ScenarioError(f"risks are for FAILED or SUCCESS_WITH_FAILURES, and not for {wanted}")
     plan, most = plan_of(require_job(job)), argument("size", size).count()
-    return risks(plan, wanted, most, rules_of(rules, job.rules), parameters_of(parameters), countdown(budget))
+    return risks(plan, wanted, most, scope_of(job, parameters, rules, including), countdown(budget), deep=deep)
 
 
 def diff(
@@ -134,9 +145,10 @@ def diff(
     parameters: Data | None = None,
     rules: str | None = None,
     budget: float | None = BUDGET,
+    including: Kinds = (),
 ) -> "Diff":
     """Whether two definitions behave alike, and the smallest scenarios in which they do not."""
     from wouldrun.analysis.diff import diff
 
     plans, most = (plan_of(require_job(old)), plan_of(require_job(new))), argument("limit", limit).count()
-    return diff(*plans, rules_of(rules, new.rules), parameters_of(parameters), most, countdown(budget))
+    return diff(*plans, scope_of(new, parameters, rules, including), most, countdown(budget))

@@ -1,8 +1,8 @@
 """Python arguments, held to the same rules as the values in a scenario file."""
 
 import os
-from collections.abc import Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.job import Job
@@ -10,6 +10,9 @@ from wouldrun.model.status import RuleSet
 from wouldrun.readers.scripts import read_parameters
 from wouldrun.readers.strict import Item
 from wouldrun.readers.tree import tree_of
+
+if TYPE_CHECKING:
+    from wouldrun.symbolic.space import Scope
 
 Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Mapping[str, Any]
@@ -26,6 +29,14 @@ def rules_of(rules: str | None, default: RuleSet = RuleSet.DOCUMENTED) -> RuleSe
 
 def parameters_of(parameters: Data | None) -> dict[str, str]:
     return read_parameters(argument("parameters", parameters))
+
+
+def scope_of(job: Job, parameters: Data | None, rules: str | None, including: Sequence[str] | str = ()) -> "Scope":
+    from wouldrun.readers.expectations import read_including
+    from wouldrun.symbolic.space import Scope
+
+    kinds = read_including(argument("including", including))
+    return Scope(rules=rules_of(rules, job.rules), parameters=parameters_of(parameters), including=kinds)
 
 
 def require_job(job: object) -> Job:

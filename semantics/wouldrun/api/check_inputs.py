@@ -14,7 +14,7 @@ from wouldrun.model.job import Job, Source
 from wouldrun.model.source import Text
 from wouldrun.model.status import RuleSet
 from wouldrun.readers.budget import countdown
-from wouldrun.readers.facts import owns, with_facts
+from wouldrun.readers.facts import annotated, owns, with_facts
 from wouldrun.readers.gathering import Gathered, gather
 from wouldrun.readers.loading import Selection, facts_in
 from wouldrun.readers.settings import Settings
@@ -89,6 +89,10 @@ class CheckInputs:
         for file, facts, named in self._facts:
             if self._apply(facts, named, job):
                 job, facts_file = with_facts(job, facts), file
+            elif (
+                named and named in job.children
+            ):  # a parent's check sees into its children, so it has to know what they do
+                job = replace(job, children={**job.children, named: annotated(job.children[named], facts.entries())})
         selection = Selection(
             job.key if len(source.jobs) > 1 else None,
             source.target if self._selection.target or not source.is_default else None,

@@ -6,8 +6,8 @@ from wouldrun.api.arguments import BUDGET, Data, Path, argument, parameters_of, 
 from wouldrun.api.check_inputs import CheckInputs, WorkItem
 from wouldrun.api.jobs import selection_of
 from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.checker import findings_of
 from wouldrun.checks.finding import Finding, Findings, InputError
-from wouldrun.checks.review import review
 from wouldrun.checks.silencing import Comments
 from wouldrun.model.errors import Error
 from wouldrun.model.source import Position
@@ -55,7 +55,7 @@ def run_checks(
     for item in items:
         try:
             subject = inputs.subject(item)
-            found, complete = review(subject, hints=hints or comments.has_unused())
+            found, complete = findings_of(subject, hints=hints or comments.has_unused())
         except Error as error:
             errors.append(error)
             continue
@@ -69,6 +69,13 @@ def run_checks(
                 silenced.add(identity)
             else:
                 findings.setdefault(identity, finding)
+    # What a child hides is said once, by the child, if that is checked too.
+    own = {(each.position, each.check) for each in findings.values() if "/" not in (each.task_key or "")}
+    findings = {
+        name: each
+        for name, each in findings.items()
+        if "/" not in (each.task_key or "") or (each.position, each.check) not in own
+    }
     judge_comments = saw_everything and not errors and "unused-ignore" not in ignored
     unused = _unused(comments, inputs) if judge_comments and comments.has_unused() else []
     return Findings(
@@ -84,6 +91,6 @@ def run_checks(
 def _unused(comments: Comments, inputs: CheckInputs) -> list[Finding]:
     """A comment may be there for a target that was not checked."""
     for item in inputs.work(chosen=False):
-        for finding in review(inputs.subject(item), hints=True)[0]:
+        for finding in findings_of(inputs.subject(item), hints=True)[0]:
             comments.silence(finding, item.job)
     return list(comments.unused())

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from wouldrun.checks.catalogue import CHECKS, Check
-from wouldrun.explain.catalogue import RULES, Rule
+from wouldrun.explanations.catalogue import RULES, Rule
 from wouldrun.model.errors import ScenarioError, suggestion
 from wouldrun.readers.schema import FILE
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from wouldrun.api.arguments import Data, Path, argument, require_job, rules_of
 from wouldrun.deploy.plan import plan_of
-from wouldrun.evaluator import simulate as evaluator
+from wouldrun.explanations import simulate as explained
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario
@@ -50,4 +50,4 @@ def scenario_of(job: Job, fields: Mapping[str, object]) -> Scenario:
 
 
 def play_scenario(job: Job, scenario: Scenario, rules: RuleSet) -> Run:
-    return evaluator.simulate(plan_of(job), scenario, rules)
+    return explained.simulate(plan_of(job), scenario, rules)

@@ -1,21 +1,27 @@
 """When tasks start, decided over every scenario."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.wording import in_words
+from msgspec.structs import replace
+
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.checks.values import impossible_comparison
+from wouldrun.explanations.causes import ENDED, reason
+from wouldrun.explanations.witnesses import in_words
+from wouldrun.model.cause import Why
 from wouldrun.model.job import Dependency, Task
 from wouldrun.model.source import position_of
-from wouldrun.model.status import FAILURES, STARTED, TaskStatus
+from wouldrun.model.status import FAILURES, STARTED, Including, RunIf, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.reasons import ENDED
+from wouldrun.rules.logic import cases, disagree
 from wouldrun.rules.references import references_in
-from wouldrun.rules.run_if import Edge, Verdict
+from wouldrun.rules.run_if import SKIPPED_AS, Edge
 from wouldrun.rules.task_values import upstream_of
 from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.space import Space
 
 
 def _is_disabled(subject: Subject, key: str) -> bool:
@@ -44,19 +50,17 @@ def _may_run(subject: Subject, key: str) -> bool:
 
 
 def _never_runs(subject: Subject, task: Task, below: int) -> Finding:
-    scripts, played = subject.replayer.play(frozenset())
+    usual = subject.replayer.usual
     gates = [
         edge.task_key
         for edge in task.depends_on
-        if edge.outcome and edge.task_key not in subject.model.open and played.task(edge.task_key).branch
+        if edge.outcome and usual.run.ended[edge.task_key].run.cause.why is Why.COMPARED
     ]
-    why = "".join(f"; {gate}: {played.task(gate).reason}" for gate in dict.fromkeys(gates))
+    why = "".join(f"; {gate}: {reason(usual.run.ended[gate].run.cause)}" for gate in dict.fromkeys(gates))
     others = f", nor can {below:,} below it" if below else ""
-    message = (
-        f"'{task.key}' cannot start in any scenario{others}. When nothing fails: {played.task(task.key).reason}{why}"
-    )
+    message = f"'{task.key}' cannot start in any scenario{others}. When nothing fails: {reason(usual.run.ended[task.key].run.cause)}{why}"
     fix = f"Correct the condition of '{gates[0]}'" if gates else "Change its run_if or its dependencies"
-    command = subject.replayer.command(scripts, job_timeout=True)
+    command = subject.replayer.witness(usual).command
     return subject.finding("never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command)
 
 
@@ -65,8 +69,7 @@ def value_may_be_missing(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.tasks:
         for supplier in model.suppliers(task):
             lacking = (model.tasks[task.key].starts, -model.tasks[supplier].has(TaskStatus.SUCCESS))
-            if (inputs := subject.search.smallest(*lacking)) is not None:
-                witness = subject.replayer.witness_that(inputs, task.key, FAILURES)
+            if witness := subject.witness_that(task.key, FAILURES, *lacking):
                 text, reference = next(
                     (text, reference)
                     for text in (*task.templates, *task.body.templates)
@@ -90,8 +93,19 @@ def disabled_cascade(subject: Subject) -> Iterator[Finding]:
         if task.disabled and not taken.isdisjoint(graph.dependents[task.key]):
             below = graph.in_definition_order(graph.descendants([task.key]) & taken)
             message = f"disabling '{task.key}' also disables {listing(below, 6)}"
-            fix = "If they should still run, give them a run_if that allows it, such as ALL_DONE."
-            position, command = task.position("disabled"), subject.replayer.command({}, job_timeout=True)
+            freed = (
+                replace(graph.tasks[key], run_if=RunIf.ALL_DONE) for key in graph.dependents[task.key] if key in taken
+            )
+            fixes = [
+                (
+                    "If they should still run, give them a run_if that allows it, such as ALL_DONE.",
+                    subject.edited(*freed),
+                )
+            ]
+            fix = subject.safe_fix(
+                "disabled-cascade", task.key, fixes, "If they should still run, take the task out of the job."
+            )
+            position, command = task.position("disabled"), subject.command()
             yield subject.finding("disabled-cascade", task.key, position, message, fix, command=command)
 
 
@@ -101,47 +115,62 @@ def bypassed_gate(subject: Subject) -> Iterator[Finding]:
         # Depending on both outcomes is how a join says that either will do.
         gates = [edge.task_key for edge in task.depends_on if edge.outcome]
         for edge in (edge for edge in task.depends_on if edge.outcome and gates.count(edge.task_key) == 1):
-            untaken = model.classes(edge.task_key, edge.outcome).get(Edge.UNMATCHED, FALSE)
+            untaken = model.runs[""].edge(edge).get(Edge.UNMATCHED, FALSE)
             decided = model.tasks[edge.task_key].has(TaskStatus.SUCCESS)
-            if (inputs := subject.search.smallest(model.tasks[task.key].starts, untaken, decided)) is not None:
-                witness = subject.replayer.witness_that(inputs, task.key, STARTED)
+            if witness := subject.witness_that(task.key, STARTED, model.tasks[task.key].starts, untaken, decided):
                 message = (
                     f"'{task.key}' also runs when '{edge.task_key}' is not {edge.outcome}, because {task.run_if} "
                     "is met by its other dependencies"
                 )
-                fix = "That suits a join. If the condition should guard the task, use ALL_SUCCESS."
+                guarded = subject.edited(replace(task, run_if=RunIf.ALL_SUCCESS))
+                fixes = [("That suits a join. If the condition should guard the task, use ALL_SUCCESS.", guarded)]
+                otherwise = (
+                    "That suits a join. If the condition should guard the task, put a task of its own on the branch."
+                )
+                fix = subject.safe_fix("bypassed-gate", task.key, fixes, otherwise)
                 yield subject.finding("bypassed-gate", task.key, edge.position, message, fix, command=witness.command)
                 break
 
 
 def redundant_dependency(subject: Subject) -> Iterator[Finding]:
-    graph, model, possible = subject.graph, subject.model, subject.search.possible
-    for task in subject.job.tasks:
-        if len(task.depends_on) < 2 or _has_disabled_parent(model, task):
-            continue
-        kept, implied = list(task.depends_on), graph.implied_parents(task.key)
+    """Each edge has to be needless by itself, and also once those before it are gone."""
+    graph = subject.graph
+    candidates = [
+        (task, implied)
+        for task in subject.job.tasks
+        if task.depends_on[1:] and (implied := graph.implied_parents(task.key))
+    ]
+    if not candidates:
+        return
+    model, search = subject.model, subject.search
+    if model.paths.values:  # whether a value is there can tell a task's end from that of the one before it
+        kinds = frozenset({Including.EARLY_VALUE, Including.BAD_VALUE})
+        model = Model(Space([subject.plan], replace(model.space.scope, including=kinds)))
+        search = Search(model.space, model.valid, search.should_stop)
+
+    def matters(task: Task, rest: list[Dependency]) -> bool:
+        return any(search.possible(_changes(model if own else model.other, task, rest)) for own in (True, False))
+
+    for task, implied in candidates:
+        kept = list(task.depends_on)
         for edge in (edge for edge in task.depends_on if edge.task_key in implied):
-            rest = [other for other in kept if other is not edge]
-            if not (possible(_changes(model, task, rest)) or possible(_changes(model.other, task, rest))):
+            alone, rest = ([other for other in edges if other is not edge] for edges in (task.depends_on, kept))
+            if not matters(task, alone) and (len(rest) == len(alone) or not matters(task, rest)):
                 kept = rest
                 through = next(other.task_key for other in rest if graph.is_upstream(edge.task_key, of=other.task_key))
                 message = f"'{task.key}' already waits for '{edge.task_key}' through '{through}'"
-                fix = "Remove the dependency: no scenario changes."
-                yield subject.finding("redundant-dependency", task.key, edge.position, message, fix)
-
-
-def _has_disabled_parent(model: Model, task: Task) -> bool:
-    """Then its other dependencies also decide whether it is disabled, which `_changes` does not see."""
-    parents = model.plan.graph.parents[task.key]
-    return any(each.tasks[key].has(TaskStatus.DISABLED) != FALSE for each in (model, model.other) for key in parents)
+                fix = "Remove the dependency: no whole run changes. A partial run, or one with a task disabled, still can."
+                trimmed = subject.edited(replace(task, depends_on=tuple(alone)))
+                if subject.safe_fix("", task.key, [(fix, trimmed)], ""):
+                    yield subject.finding("redundant-dependency", task.key, edge.position, message, fix)
 
 
 def _changes(model: Model, task: Task, dependencies: list[Dependency]) -> int:
     """When the task would end otherwise with only these dependencies."""
-
-    def telling(verdicts: Mapping[Verdict, int]) -> list[int]:
-        return [verdicts.get(verdict, FALSE) for verdict in (Verdict.STARTS, Verdict.UPSTREAM_FAILED)]
-
-    without = model.decide(model.rules, task, model.occurring(dependencies))
-    pairs = zip(telling(model.tasks[task.key].verdicts), telling(without), strict=True)
-    return model.circuit.any([model.circuit.differ(*pair) for pair in pairs])
+    run, start = model.runs[""], model.tasks[task.key].start
+    assert start
+    before, after = (
+        cases(model.circuit, [(SKIPPED_AS.get(verdict), when) for verdict, when in each.verdicts.items()])
+        for each in (start, run.begin(task, dependencies))
+    )
+    return disagree(model.circuit, before, after)

@@ -50,7 +50,11 @@ CHECKS = (
     Check("masked-failure", _WARNING, "STATUS-2, NOTIFY-2",
           "Only leaves decide a run. When a failure leads to nothing but cleanups and handlers, the run ends "
           "SUCCESS_WITH_FAILURES and no failure alert is sent. A task with its own on_failure recipients, or "
-          "with `may_fail` in facts, is not reported."),
+          "with `may_fail` in facts, is not reported. A failure that a child job hides shows in its parent too."),
+    Check("fails-by-default", _WARNING, "COND-3, EACH-2, RUNJOB-4, DIS-4, QUEUE-1",
+          "With nothing scripted the run fails or is skipped. It is a warning when that is certain, whichever way "
+          "unknown conditions go. It is info when it rests on a rule in doubt, on max_concurrent_runs: 0, or on a "
+          "parameter's default in a job that does not start by itself."),
     Check("never-runs", _WARNING, "RUNIF-3, RUNIF-4",
           "No combination of failures and branches starts the task, under any target."),
     Check("disputed-behaviour", _WARNING, "RUNIF-6, RUNIF-8, DIS-3",
@@ -93,7 +97,8 @@ CHECKS = (
           "A task with no timeout never times out, so retry_on_timeout does nothing."),
     Check("unneeded-dependency", _INFO, "DESIGN-1", "By facts, a task waits for one whose output it does not read."),
     Check("redundant-dependency", _INFO, "RUNIF-4",
-          "Another dependency implies this one: no scenario changes without it, under either rule set."),
+          "Another dependency implies this one: no whole run changes without it, under either rule set. A "
+          "partial run can, and so can a run with a task disabled."),
     Check("serial-loop", _INFO, "EACH-3", "A loop with no concurrency runs its iterations one by one."),
     Check("concurrency-has-no-effect", _INFO, "QUEUE-3, RUNJOB-4",
           "A pipeline, or a child job that allows one run, holds the concurrency at 1."),

@@ -13,10 +13,10 @@ from wouldrun.model.graph import Graph
 from wouldrun.model.job import Dependency, Task
 from wouldrun.model.status import STARTED, Outcome, RunIf
 from wouldrun.model.words import listing
-from wouldrun.rules.loops import slots
-from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import references_in
 from wouldrun.rules.retries import policy_of
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.tasks.for_each import slots
 
 
 def _reads(task: Task) -> list[str]:
@@ -37,11 +37,9 @@ def _writers(subject: Subject) -> dict[str, list[Task]]:
 
 def _together(subject: Subject, *tasks: Task) -> tuple[bool, str | None]:
     """Whether some scenario runs them all, and the command for the smallest one."""
-    inputs = subject.search.smallest(*(subject.model.tasks[task.key].works for task in tasks))
-    if inputs is None:
-        return False, None
-    witness = subject.replayer.witness(inputs, lambda run: all(run.statuses[task.key] in STARTED for task in tasks))
-    return True, witness.command
+    works = [subject.model.tasks[task.key].works for task in tasks]
+    witness = subject.witnesses.witness(works, lambda run: all(run.statuses[task.key] in STARTED for task in tasks))
+    return witness is not None, witness.command if witness else None
 
 
 def missing_dependency(subject: Subject) -> Iterator[Finding]:
@@ -85,7 +83,7 @@ def write_race(subject: Subject) -> Iterator[Finding]:
 def _overlaps_itself(subject: Subject, task: Task, target: str) -> bool:
     if not task.for_each or slots(task.for_each) == 1:
         return False
-    count = iteration_count(subject.job, task, job_parameters(subject.job, subject.model.space.pinned))
+    count = iteration_count(subject.job, task, subject.model.paths.usual)
     return count not in (0, 1) and not any(reference.path[0] == "input" for reference in references_in(target))
 
 
@@ -93,7 +91,7 @@ def unsafe_retry(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.tasks:
         body = task.body
         if task.facts.idempotent is False and subject.may_work(task):
-            policy = policy_of(body, subject.around.rules)
+            policy = policy_of(body, Rules(subject.around.rules))
             if policy.after_failure != 0:
                 message = f"'{body.key}' is not idempotent, and a retry repeats what a failed attempt wrote"
                 remedy = "set disable_auto_optimization: true" if policy.unasked else "remove its retries"
@@ -127,9 +125,8 @@ def _unneeded(subject: Subject, task: Task, edge: Dependency) -> Finding:
     lost = graph.in_definition_order(graph.ancestors([edge.task_key]) - still_above)
     instead = [key for key in lost if _needs(subject, task, graph.tasks[key])]
     message = f"'{task.key}' reads nothing that '{edge.task_key}' writes"
+    job = subject.edited(replace(task, depends_on=(*rest, *(replace(edge, task_key=key) for key in instead))))
     if before := expected_schedule(subject.plan, subject.around.rules, subject.parameters):
-        rewired = replace(task, depends_on=(*rest, *(replace(edge, task_key=key) for key in instead)))
-        job = replace(subject.job, tasks=tuple(rewired if each is task else each for each in subject.job.tasks))
         after = schedule(Graph(job), before.lengths)
         sooner, shorter = before.ends[task.key] - after.ends[task.key], before.length_ms - after.length_ms
         message += (
@@ -137,4 +134,7 @@ def _unneeded(subject: Subject, task: Task, edge: Dependency) -> Finding:
             f"{format_duration(shorter)} shorter"
         )
     fix = f"Depend on {listing(instead, 6)} instead." if instead else "Remove the dependency."
+    fix = subject.safe_fix(
+        "", task.key, [(fix, job)], "Removing it brings a new warning, so the tasks around it need a look first."
+    )
     return subject.finding("unneeded-dependency", task.key, edge.position, message, fix)

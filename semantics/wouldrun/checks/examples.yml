@@ -124,6 +124,14 @@ masked-failure: |2
        run_if: ALL_DONE
   +  - task_key: loaded
   +    depends_on: [{task_key: load}]
+fails-by-default: |2
+   schedule: {quartz_cron_expression: "0 0 2 * * ?", timezone_id: UTC}
+   parameters:
+  -  - {name: tables, default: "orders,customers"}
+  +  - {name: tables, default: '["orders", "customers"]'}
+   tasks:
+     - task_key: load_all
+       for_each_task: {inputs: "{{job.parameters.tables}}", task: {task_key: load}}
 never-runs: |2
    tasks:
      - task_key: is_prod

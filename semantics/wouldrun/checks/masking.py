@@ -1,63 +1,102 @@
-"""Failures that a cleanup or a handler hides from the run's status."""
+"""Failures that a cleanup or a handler hides from the run's status, in the job or in one that it starts."""
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
-from wouldrun.model.job import Task
+from wouldrun.model.job import Dependency, Task
+from wouldrun.model.source import Text, place
 from wouldrun.model.status import HANDLERS, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
+from wouldrun.rules.notifications import FAILURE
 from wouldrun.rules.run_if import Edge
 from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.paths import Frame, without_indices
 
 _TOLERANT = HANDLERS | {RunIf.ALL_DONE}
+_GREEN = (RunStatus.SUCCESS, RunStatus.SUCCESS_WITH_FAILURES)
 
 
 def masked_failure(subject: Subject) -> Iterator[Finding]:
-    if not any(task.run_if in _TOLERANT for task in subject.job.tasks):
+    if not any(task.run_if in _TOLERANT for job in (subject.job, *subject.job.children.values()) for task in job.tasks):
         return
-    model, search, graph = subject.model, subject.search, subject.graph
-    circuit, masked = model.circuit, model.run.get(RunStatus.SUCCESS_WITH_FAILURES, FALSE)
-    if masked == FALSE:
-        return
-    watched = {key for key in search.failing if not _may_fail(graph.tasks[key])}
-    # Scripting a failure for a task that never gets to work is no failure.
-    real = circuit.any([circuit.all((failing, model.tasks[key].works)) for key, failing in search.failing.items()])
-    for key, dead_ends in _dead_ends(subject).items():
-        reached = circuit.any(model.classes(name, None).get(Edge.FAILED, FALSE) for name in dead_ends)
-        goal = circuit.all((masked, real, reached, model.tasks[key].starts))
-        if found := dict(search.single_failures(goal, graph.ancestors(dead_ends).union(dead_ends) & watched)):
-            hidden = graph.in_definition_order(found)
-            inputs = search.with_fewer_flips(found[hidden[0]], goal)
-            witness = subject.replayer.witness(inputs, lambda run: run.status is RunStatus.SUCCESS_WITH_FAILURES)
-            yield _finding(subject, graph.tasks[key], hidden, dead_ends, witness.command)
+    reported: set[tuple[str, str]] = set()
+    for frame in subject.model.paths.frames:
+        for key, dead_ends in _dead_ends(subject, frame).items():
+            if (frame.job.key, key) not in reported and (finding := _masked_by(subject, frame, key, dead_ends)):
+                reported.add((frame.job.key, key))
+                yield finding
 
 
-def _dead_ends(subject: Subject) -> dict[str, list[str]]:
+def _dead_ends(subject: Subject, frame: Frame) -> dict[str, list[str]]:
     """For each tolerant task, its dependencies that have no other kind of task to pass a failure to."""
-    graph, traced = subject.graph, subject.model.tasks
+    graph, traced = frame.graph, subject.model.tasks
     by_masker: dict[str, list[str]] = {}
     for key, dependents in graph.dependents.items():
-        live = [name for name in dependents if traced[name].has(TaskStatus.DISABLED) != TRUE]
+        live = [name for name in dependents if traced[frame.prefix + name].has(TaskStatus.DISABLED) != TRUE]
         if all(graph.tasks[name].run_if in _TOLERANT for name in live):
             for name in live:
                 by_masker.setdefault(name, []).append(key)
     return by_masker
 
 
+def _masked_by(subject: Subject, frame: Frame, key: str, dead_ends: list[str]) -> Finding | None:
+    model, search, graph = subject.model, subject.search, frame.graph
+    circuit, masker = model.circuit, model.tasks[frame.prefix + key]
+    masked = model.endings[frame.prefix].statuses.get(RunStatus.SUCCESS_WITH_FAILURES, FALSE)
+    if masked == FALSE:
+        return None
+    reached = circuit.any(model.runs[frame.prefix].plain_edges[name].get(Edge.FAILED, FALSE) for name in dead_ends)
+    green = circuit.any(model.run.get(status, FALSE) for status in _GREEN) if frame.prefix else TRUE
+    goal = circuit.all((masker.exists, masked, green, subject.real_failure(frame), reached, masker.starts))
+    steps = (
+        frame.steps[name] for name in graph.ancestors(dead_ends).union(dead_ends) if not _may_fail(graph.tasks[name])
+    )
+    owners = {each.name: step.task.key for step in steps for each in step.iterations or [step]}
+    found = {owners[name]: (name, inputs) for name, inputs in search.single_failures(goal, owners)}
+    if not found:
+        return None
+    hidden = graph.in_definition_order(found)
+    name, inputs = found[hidden[0]]
+    status = (RunStatus.SUCCESS_WITH_FAILURES,) if not frame.prefix else _GREEN
+    literals = [goal, search.failing[name]]
+    witness = subject.witnesses.witness(
+        literals, lambda run: run.status in status, search.with_fewer_flips(inputs, goal)
+    )
+    return _finding(subject, frame, graph.tasks[key], hidden, dead_ends, witness.command) if witness else None
+
+
 def _may_fail(task: Task) -> bool:
-    return task.facts.may_fail or any("on_failure" in each.alerts.recipients for each in (task, task.body))
+    return task.facts.may_fail or any(FAILURE in each.alerts.recipients for each in (task, task.body))
 
 
-def _finding(subject: Subject, task: Task, hidden: list[str], dead_ends: list[str], command: str | None) -> Finding:
-    message = (
-        f"'{task.key}' ({task.run_if}) hides a failure of {listing(hidden, 12, 'or')}: the run ends "
-        "SUCCESS_WITH_FAILURES, which sends on_success and not on_failure"
+def _finding(
+    subject: Subject, frame: Frame, task: Task, hidden: list[str], dead_ends: list[str], command: str | None
+) -> Finding:
+    prefix, alerts = without_indices(frame.prefix), "ive the hidden tasks on_failure recipients."
+    message = f"'{prefix}{task.key}' ({task.run_if}) hides a failure of {listing((prefix + key for key in hidden), 12, 'or')}: "
+    if prefix:
+        message += f"the run of {frame.job.key} ends SUCCESS_WITH_FAILURES, which '{prefix[:-1]}' takes for a success"
+    else:
+        message += "the run ends SUCCESS_WITH_FAILURES, which sends on_success and not on_failure"
+        if callers := subject.around.callers:
+            message += (
+                f". {listing(callers)}, which {'start' if callers[1:] else 'starts'} this job, then shows SUCCESS"
+            )
+    edges = [
+        Dependency(key, "true" if frame.graph.tasks[key].condition else None, place(Text(key), "")) for key in dead_ends
+    ]
+    leaf = Task(
+        key=f"{task.key}_leaf",
+        settings=task.settings,
+        kind="dbt_task",
+        depends_on=tuple(edges),
+        run_if=RunIf.NONE_FAILED,
     )
-    if callers := subject.around.callers:
-        message += f". {listing(callers)}, which {'start' if callers[1:] else 'starts'} this job, then shows SUCCESS"
-    fix = (
-        f"Add a leaf task that depends on {listing(dead_ends)} with run_if NONE_FAILED, so that a failure "
-        "reaches a leaf. Or give the hidden tasks on_failure recipients."
-    )
-    return subject.finding("masked-failure", task.key, task.position("run_if"), message, fix, command=command)
+    names = (f"{edge.task_key} (either outcome)" if edge.outcome else edge.task_key for edge in edges)
+    text = f"Add a leaf task that depends on {listing(names, 12)} with run_if NONE_FAILED, so that a failure reaches a leaf."
+    edited = replace(frame.job, tasks=(*frame.job.tasks, leaf))
+    fix = subject.safe_fix("masked-failure", prefix + task.key, [(f"{text} Or g{alerts}", edited)], f"G{alerts}")
+    return subject.finding("masked-failure", prefix + task.key, task.position("run_if"), message, fix, command=command)

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from wouldrun.analysis.space import fixed_inputs
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
-from wouldrun.evaluator.notifications import SLOW
+from wouldrun.evaluator.worst_case import iteration_count
 from wouldrun.model.fields import RETRY_FIELDS
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Map, Seq, Text, dig, flag, key_position
 from wouldrun.model.status import Outcome
 from wouldrun.model.words import counted, listing
-from wouldrun.rules.loops import slots
+from wouldrun.rules.notifications import SLOW
 from wouldrun.rules.queueing import has_pipeline
 from wouldrun.rules.retries import UNLIMITED, auto_optimized
+from wouldrun.rules.tasks.for_each import slots
 
 
 def unlimited_retries(subject: Subject) -> Iterator[Finding]:
@@ -80,8 +80,7 @@ def serial_loop(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.tasks:
         unset = task.for_each and dig(task.settings, "for_each_task", "concurrency") is None
         if unset and task.body.kind != "pipeline_task":
-            items = fixed_inputs(subject.job, task, {})
-            count = task.facts.iteration_count if items is None else 0 if isinstance(items, str) else len(items)
+            count = iteration_count(subject.job, task, {})
             if count is None or count > 1:
                 which = "iterations" if count is None else counted(count, "iteration")
                 message = f"'{task.key}' runs its {which} one by one, since concurrency is 1 by default"

@@ -35,8 +35,10 @@ class Comments:
         if not self._written:
             return False
         places = [finding.position]
-        for task in job.tasks:
-            if finding.task_key in (task.key, task.body.key):
+        owners = job.children.values() if "/" in (finding.task_key or "") else ()
+        for task in (task for owner in (job, *owners) for task in owner.tasks):
+            in_child = owners and task.position("run_if") == finding.position
+            if in_child or finding.task_key in (task.key, task.body.key):
                 places += [
                     place for each in (task, task.body) for place in (each.position(), position_of(each.settings))
                 ]

@@ -1,26 +1,33 @@
 """The job under check, with what several checks share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from wouldrun.analysis.model import Model
-from wouldrun.analysis.scripts import setting_flags
-from wouldrun.analysis.space import Space, fixed_inputs
-from wouldrun.analysis.witness import Replayer
 from wouldrun.checks.catalogue import SEVERITY
 from wouldrun.checks.files import file_of
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.deploy.plan import Plan, all_faults, plan_with
 from wouldrun.evaluator.binding import parameter_names
+from wouldrun.evaluator.worst_case import iteration_count
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.scenario import Script
 from wouldrun.model.source import Map, Position, Text
-from wouldrun.model.status import Outcome, RuleSet
+from wouldrun.model.status import STARTED, Outcome, RuleSet, TaskStatus
+from wouldrun.symbolic.commands import setting_flags
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.paths import Frame
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import ShouldStop
+from wouldrun.symbolic.space import Scope, Space
+from wouldrun.symbolic.witness import Replayer, Undecided, Witness, Witnesses
+
+# Trying a fix checks the whole job again, which for a larger one would cost more than the check itself.
+_MOST_TASKS_RETRIED = 60
 
 
 class Surroundings(Struct, frozen=True, kw_only=True):
@@ -40,6 +47,10 @@ class Subject:
         self.job = job
         self.around = around
         self._values_set: dict[str, Mapping[str, bool] | None] = {}
+        self._real_failures: dict[Frame, int] = {}
+        self._surveyed: dict[str, Mapping[tuple[str, str | None], bool]] = {}
+        # For trying a fix: each check and task with a finding, of one check or of any that warns, and whether it warns.
+        self.survey: Callable[[Subject, str], Mapping[tuple[str, str | None], bool]] | None = None
         self.graph = Graph(job)
         self.faults = all_faults(job, self.graph)
 
@@ -59,21 +70,69 @@ class Subject:
 
     @cached_property
     def model(self) -> Model:
-        return Model(Space([self.plan], self.parameters), self.plan, self.around.rules)
+        return Model(Space([self.plan], Scope(rules=self.around.rules, parameters=self.parameters)))
 
     @cached_property
     def search(self) -> Search:
-        return Search(self.model.space, self.around.should_stop)
+        return Search(self.model.space, self.model.valid, self.around.should_stop)
 
     @cached_property
+    def witnesses(self) -> Witnesses:
+        return Witnesses(self.search, self.model)
+
+    @property
     def replayer(self) -> Replayer:
-        return Replayer(self.model)
+        return self.witnesses.replayers[0]
+
+    def witness_that(self, key: str, statuses: Collection[TaskStatus], *literals: int) -> Witness | None:
+        return self.witnesses.witness(literals, lambda run: run.statuses[key] in statuses)
+
+    def real_failure(self, frame: Frame) -> int:
+        """Scripting a failure for a task that never gets to work is no failure."""
+        if frame not in self._real_failures:
+            circuit, failing, traced = self.model.circuit, self.search.failing, self.model.tasks
+            steps = (
+                each for step in frame.steps.values() for each in step.iterations or [step] if each.name in failing
+            )
+            self._real_failures[frame] = circuit.any(
+                [circuit.all((failing[each.name], traced[each.path].exists, traced[each.path].works)) for each in steps]
+            )
+        return self._real_failures[frame]
 
     def may_work(self, task: Task) -> bool:
         """Whether some scenario has the task do its work. In a job that cannot be evaluated, any enabled one may."""
-        if task.disabled or task.condition or fixed_inputs(self.job, task, {}) == []:
+        if (
+            task.disabled
+            or task.condition
+            or (task.for_each and iteration_count(self.job, task, {}) == 0 and "{" not in task.for_each.inputs)
+        ):
             return False
         return not self.can_be_evaluated or self.search.possible(self.model.tasks[task.key].works)
+
+    def edited(self, *tasks: Task) -> Job:
+        changed = {task.key: task for task in tasks}
+        return replace(self.job, tasks=tuple(changed.get(task.key, task) for task in self.job.tasks))
+
+    def safe_fix(self, check: str, key: str, fixes: Iterable[tuple[str, Job]], otherwise: str) -> str:
+        """The first of the `fixes` whose edit, of this job or of a child, removes the finding and adds no warning."""
+        for text, job in fixes:
+            if self.survey is None:
+                return text
+            if sum(len(each.tasks) for each in (self.job, *self.job.children.values())) > _MOST_TASKS_RETRIED:
+                return f"{text} Then check again."
+            top = job if job.key == self.job.key else replace(self.job, children={**self.job.children, job.key: job})
+            after = self.survey(Subject(top, self.around), check)
+            if (check, key) not in after and after.items() <= self._known(check).items() | {
+                (name, False) for name in after
+            }:
+                return text
+        return otherwise
+
+    def _known(self, check: str) -> Mapping[tuple[str, str | None], bool]:
+        assert self.survey
+        if check not in self._surveyed:
+            self._surveyed[check] = self.survey(Subject(self.job, self.around), check)
+        return self._surveyed[check]
 
     def command(self) -> str | None:
         """For the run in which nothing is scripted."""
@@ -84,8 +143,21 @@ class Subject:
         """For the smallest scenario in which a task that `may_work` starts, and has these results."""
         if not self.can_be_evaluated:
             return None
-        scripts, _ = self.replayer.play(self.search.smallest_known(self.model.tasks[task.key].works))
-        return self.replayer.command(scripts | {task.key: Script(results=results)}, job_timeout=True)
+        works = self.model.tasks[task.key].works
+        found = None
+        with suppress(Undecided):
+            found = self.witnesses.smallest(
+                [works], lambda run: run.statuses[task.key] in STARTED, self.search.smallest_known(works)
+            )
+        if found is None:
+            return None
+        (replay,) = found[1]
+        outcomes = {
+            key: script for key, script in replay.scenario.outcomes.items() if replay.run.statuses[key] in STARTED
+        }
+        return self.replayer.command(
+            replace(replay.scenario, outcomes=outcomes | {task.key: Script(results=results)}, job_timeout=True)
+        )
 
     def values_set(self, task: Task) -> Mapping[str, bool] | None:
         """The values that the task's code sets, and which are floats. None if that cannot be told."""

@@ -7,11 +7,11 @@ from wouldrun.analysis.longest import PathSearch
 from wouldrun.analysis.schedule import expected_schedule
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
-from wouldrun.evaluator.worst_case import least, longest_path
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Task
 from wouldrun.model.status import Outcome
 from wouldrun.model.words import listing
+from wouldrun.rules.timing import least, longest_path
 from wouldrun.symbolic.solver import OutOfTime
 
 _CHECK = "job-timeout-too-short"

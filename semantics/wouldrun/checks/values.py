@@ -9,8 +9,8 @@ from wouldrun.model.job import Task
 from wouldrun.model.source import Position, Text, dig, position_of
 from wouldrun.model.status import Operator
 from wouldrun.model.words import listing
-from wouldrun.rules.conditions import NUMERIC, number_in
 from wouldrun.rules.references import RESULT_STATES, Reference, references_in, resolve, sole_reference
+from wouldrun.rules.tasks.if_else import NUMERIC, number_in
 
 
 def _keys_set(subject: Subject, reference: Reference) -> Mapping[str, bool] | None:
@@ -41,7 +41,7 @@ def _literals(task: Task) -> Iterator[tuple[str, Reference | None, Position]]:
         sides = {"left": task.condition.left, "right": task.condition.right}
         for (name, text), other in zip(sides.items(), reversed(sides.values()), strict=True):
             written = dig(task.settings, "condition_task", name)
-            if isinstance(written, Text) and resolve(text, lambda _: None).known:
+            if isinstance(written, Text) and resolve(text).known:
                 yield text, sole_reference(other), position_of(written)
 
 

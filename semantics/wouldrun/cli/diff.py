@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from wouldrun.api.analyses import DIFF_LIMIT, diff
 from wouldrun.api.jobs import open_job
-from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.model.job import Job
 from wouldrun.readers.loading import sources_of
@@ -22,9 +22,10 @@ from wouldrun.reports.diff import diff_report
     metavar="N",
     help=f"At most N differences ({DIFF_LIMIT}), or 0 for all.",
 )
+@including_option
 @budget_option
 @formats("markdown")
-def command(old: str, new: str, flags: SourceFlags, limit: int, budget: float, form: str) -> Exit:
+def command(old: str, new: str, flags: SourceFlags, limit: int, including: list[str], budget: float, form: str) -> Exit:
     """Compares two versions of a job over every scenario, smallest differences first.
 
     \b
@@ -32,7 +33,9 @@ def command(old: str, new: str, flags: SourceFlags, limit: int, budget: float, f
       git show main:job.yml | wouldrun diff - job.yml
     """
     jobs = _both(old, new, flags)
-    answer = diff(*jobs, limit=limit, parameters=flags.parameters, rules=flags.rules, budget=budget)
+    answer = diff(
+        *jobs, limit=limit, parameters=flags.parameters, rules=flags.rules, budget=budget, including=including
+    )
     show(form, lambda: diff_report(answer), lambda: answer)
     return exit_code(violated=answer.equivalent is False, complete=answer.equivalent is not None)
 

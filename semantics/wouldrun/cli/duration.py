@@ -1,7 +1,7 @@
 import click
 
 from wouldrun.api.analyses import duration
-from wouldrun.cli.options import SourceFlags, budget_option, formats, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import duration_report
 
@@ -9,13 +9,16 @@ from wouldrun.reports.answers import duration_report
 @click.command("duration", short_help="How long can it take at worst, and through which tasks?")
 @click.argument("source")
 @source_options
+@including_option
 @budget_option
 @formats("markdown")
-def command(source: str, flags: SourceFlags, budget: float, form: str) -> Exit:
+def command(source: str, flags: SourceFlags, including: list[str], budget: float, form: str) -> Exit:
     """The longest run over every scenario, with its critical path.
 
     With durations in --facts, also the expected path and each task's slack.
     """
-    answer = duration(flags.load(source), parameters=flags.parameters, rules=flags.rules, budget=budget)
+    answer = duration(
+        flags.load(source), parameters=flags.parameters, rules=flags.rules, budget=budget, including=including
+    )
     show(form, lambda: duration_report(answer), lambda: answer)
     return exit_code(complete=answer.complete)

@@ -56,6 +56,16 @@ budget_option = click.option(
 )
 
 
+including_option = click.option(
+    "--including",
+    multiple=True,
+    callback=lambda _, __, kinds: listed(kinds),
+    metavar="KIND",
+    help="Widen the scenarios: job-timeout, early-value, bad-value, cancel or all.",
+)
+deep_option = click.option("--deep", is_flag=True, help="List the tasks of child jobs too, by path.")
+
+
 class SourceFlags(Struct, frozen=True):
     job: str | None
     target: str | None

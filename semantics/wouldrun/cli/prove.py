@@ -1,28 +1,40 @@
+import re
 from collections.abc import Sequence
 
 import click
 
 from wouldrun.analysis.prove import Conclusion
 from wouldrun.api.analyses import prove
-from wouldrun.cli.options import SourceFlags, budget_option, formats, pairs, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import proof_report
 
-Terms = Sequence[tuple[str, str]]
+# Only before another term, since a task's key or a status may hold the word too.
+_OR = re.compile(r"\s+or\s+(?=[^=]+=)", re.IGNORECASE)
 
 
 @click.command("prove", short_help="Does this hold in every scenario?")
 @click.argument("source")
 @source_options
-@pairs("--when", "when", "TASK=STATUS", "Only the scenarios in which this holds.")
-@pairs("--then", "then", "TASK=STATUS", "What has to hold in them.")
+@click.option("--when", multiple=True, metavar="TASK=STATUS", help="Only the scenarios in which this holds.")
+@click.option("--then", multiple=True, metavar="TASK=STATUS", help="What has to hold in them.")
+@including_option
 @budget_option
 @formats("markdown")
-def command(source: str, flags: SourceFlags, when: Terms, then: Terms, budget: float, form: str) -> Exit:
+def command(
+    source: str,
+    flags: SourceFlags,
+    when: Sequence[str],
+    then: Sequence[str],
+    including: list[str],
+    budget: float,
+    form: str,
+) -> Exit:
     """Proves a claim, or gives the smallest scenario that breaks it.
 
-    TASK may be @run. STATUS is one status, several joined by commas, or a group: started, not_started or
-    failed_or_timedout. Repeated flags all have to hold.
+    TASK may be @run, @alert, a path such as publish/swap or regions[*], or a pattern such as extract_*. STATUS is
+    one status, several joined by commas, a branch, or a group: started, not_started or failed_or_timedout. An
+    alert is sent or none. Terms can be joined by "or", and repeated flags all have to hold.
 
     \b
     Example:
@@ -31,11 +43,19 @@ def command(source: str, flags: SourceFlags, when: Terms, then: Terms, budget: f
     if not then:
         raise click.UsageError("Say what to prove with --then TASK=STATUS.")
     job, claims = flags.load(source), {"when": _claim(when), "then": _claim(then)}
-    proof = prove(job, **claims, parameters=flags.parameters, rules=flags.rules, budget=budget)
+    proof = prove(job, **claims, parameters=flags.parameters, rules=flags.rules, budget=budget, including=including)
     show(form, lambda: proof_report(proof), lambda: proof)
     violated = proof.verdict in (Conclusion.REFUTED, Conclusion.VACUOUS)
     return exit_code(violated=violated, complete=proof.verdict is not Conclusion.UNDECIDED)
 
 
-def _claim(terms: Terms) -> list[dict[str, object]]:
-    return [{"run": status} if subject == "@run" else {"tasks": {subject: status}} for subject, status in terms]
+def _claim(flags: Sequence[str]) -> list[dict[str, object]]:
+    either = ([_term(text) for text in _OR.split(flag)] for flag in flags)
+    return [{"any": terms} if terms[1:] else terms[0] for terms in either]
+
+
+def _term(text: str) -> dict[str, object]:
+    subject, equals, status = (part.strip() for part in text.partition("="))
+    if not subject or not equals:
+        raise click.BadParameter(f"'{text}' must have the form TASK=STATUS.")
+    return {subject[1:]: status} if subject in ("@run", "@alert") else {"tasks": {subject: status}}

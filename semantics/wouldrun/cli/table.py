@@ -6,7 +6,15 @@ import click
 from wouldrun.analysis.table import Cells
 from wouldrun.api.analyses import TABLE_LIMIT, run_if_table, table_rows
 from wouldrun.api.arguments import rules_of
-from wouldrun.cli.options import SourceFlags, budget_option, formats, listed, source_options
+from wouldrun.cli.options import (
+    SourceFlags,
+    budget_option,
+    deep_option,
+    formats,
+    including_option,
+    listed,
+    source_options,
+)
 from wouldrun.cli.output import Exit, exit_code, show, tell, width, with_progress, write, write_text
 from wouldrun.reports import table
 from wouldrun.reports.run_if import run_if_csv, run_if_report
@@ -25,6 +33,8 @@ from wouldrun.reports.run_if import run_if_csv, run_if_report
     "--limit", type=click.IntRange(0), default=TABLE_LIMIT, metavar="N", help="At most N rows (4,096), or 0 for all."
 )
 @click.option("--run-if", is_flag=True, help="The truth table of run_if itself. It needs no SOURCE.")
+@including_option
+@deep_option
 @budget_option
 @formats("markdown", "csv")
 def command(
@@ -36,6 +46,8 @@ def command(
     summary: bool,
     limit: int,
     run_if: bool,
+    including: list[str],
+    deep: bool,
     budget: float,
     form: str,
 ) -> Exit:
@@ -51,7 +63,9 @@ def command(
     if source is None:
         return _run_if(flags.rules, form)
     job, varied = flags.load(source), listed(vary) or None
-    rows = table_rows(job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget)
+    rows = table_rows(
+        job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget, including, deep
+    )
     cells: Iterable[Cells] = rows
     # On the terminal that shows the rows, a bar would be mixed up with them.
     if full and not sys.stdout.isatty():

@@ -11,11 +11,21 @@ from wouldrun.model.fields import RETRY_FIELDS
 from wouldrun.model.graph import Graph, cycles, reachable
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Text, dig, key_position, maps_in, position_of
-from wouldrun.rules import loops, queueing
+from wouldrun.rules import queueing
 from wouldrun.rules.references import resolve
+from wouldrun.rules.tasks import for_each
 
 MAX_TASKS = 1000
 MAX_RUN_JOB_CHAIN = 3
+FLAWS = {
+    for_each.Flaw.NO_ARRAY: "are not a JSON array",
+    for_each.Flaw.NULL_OR_NESTED: "hold a null or a nested array",
+    for_each.Flaw.MIXED: "mix objects with plain values",
+    for_each.Flaw.LONG_LITERAL: f"are longer than the {for_each.LITERAL_CHARACTERS:,} characters allowed in the definition",
+    for_each.Flaw.LARGE_VALUE: "are larger than the 48 KB allowed from a task",
+    for_each.Flaw.MANY_ROWS: f"are more than the {for_each.SQL_ROWS:,} rows that a SQL task can output",
+    for_each.Flaw.LONG_PARAMETER: f"are longer than the {for_each.PARAMETER_CHARACTERS:,} characters allowed from a job parameter",
+}
 _KEY = re.compile(r"[A-Za-z0-9_-]{1,100}")
 _PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 
@@ -101,15 +111,15 @@ def _loop(task: Task) -> Iterator[Fault]:
         message = f"'{task.key}' is a For each task, which may not have {field}"
         fix = f"Move the retry settings to the nested task '{nested.key}'."
         yield Fault("retries-on-for-each", task.position(field), task.key, message, fix, rule="RETRY-5")
-    if loop.concurrency > loops.MAX_CONCURRENCY:
-        message = f"concurrency is {loop.concurrency}, above the maximum of {loops.MAX_CONCURRENCY}"
+    if loop.concurrency > for_each.MAX_CONCURRENCY:
+        message = f"concurrency is {loop.concurrency}, above the maximum of {for_each.MAX_CONCURRENCY}"
         yield Fault(
             "invalid-value", key_position(written, "concurrency"), task.key, message, "Lower it.", rule="EACH-3"
         )
-    inputs = resolve(loop.inputs, lambda _: None)
-    if inputs.known and isinstance(problem := loops.loop_items(loop, inputs.text), str):
+    inputs = resolve(loop.inputs)
+    if inputs.known and isinstance(flaw := for_each.loop_items(loop.inputs, inputs.text), for_each.Flaw):
         fix = "Give a JSON array of only plain values or only objects, or a reference to one."
-        message = f"the inputs of '{task.key}' {problem}"
+        message = f"the inputs of '{task.key}' {FLAWS[flaw]}"
         yield Fault("invalid-for-each", key_position(written, "inputs"), task.key, message, fix, rule="EACH-2")
 
 

@@ -1,1 +1,1 @@
-"""One scenario, played through the rules."""
+"""One scenario: the choices that a script makes, and when things happen on a simulated clock."""

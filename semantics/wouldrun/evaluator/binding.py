@@ -62,7 +62,9 @@ def _checked(plan: Plan, job: Job, task: Task, script: Script, *, iteration: boo
         raise refuse("is not a Run Job task, so it has no tasks below it")
     if child is None or child not in plan.child_graphs:
         raise refuse("starts a job that is not in this source, or cannot be evaluated, so its tasks cannot be scripted")
-    if script.durations or script.results not in ((), (Outcome.DISABLED,)):
+    # Attempts before the last may fail by themselves, and then `success` stands for the one that runs the child.
+    last = script.results[-1] if script.results else Outcome.SUCCESS
+    if last not in (Outcome.SUCCESS, Outcome.DISABLED) or len(script.durations) >= max(len(script.results), 1):
         raise refuse(
             "is given a result or a duration, which replaces its child run, and also that run's tasks. Keep one."
         )

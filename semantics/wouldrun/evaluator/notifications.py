@@ -1,31 +1,31 @@
-"""Who is told what, and when (NOTIFY-1 to NOTIFY-4, TIME-2)."""
+"""When each notification goes out, and which failures nobody is told of."""
 
 from collections.abc import Iterator, Mapping
 
-from wouldrun.evaluator.state import RunState
+from wouldrun.evaluator.state import Remark, RunState
 from wouldrun.model.job import Alerts, Task
 from wouldrun.model.run import Notification, Run, TaskRun
 from wouldrun.model.status import FAILURES, RunStatus, TaskStatus
+from wouldrun.rules.notifications import FAILURE, SLOW, START, attempt_event, job_event, skipping_event, slow_at
 
-SLOW = "on_duration_warning_threshold_exceeded"
-Event = tuple[str, int, int | None]  # its name, its time, and how many like ones it stands for
+Event = tuple[str | None, int, int | None]  # its name, its time, and how many like ones it stands for
 
 
 def notifications_of(
     state: RunState, tasks: Mapping[str, TaskRun], status: RunStatus, end: int | None
 ) -> list[Notification]:
     job_events = _addressed(state.job.alerts, None, _job_events(state.job.alerts, status, state.start_ms, end))
-    sent = [notification for notification in job_events if notification.event == "on_start"]
+    sent = [notification for notification in job_events if notification.event == START]
     for task in state.graph.order:
         run = tasks[task.key]
-        if task.key in state.selection.kept or task.condition:
+        if task.key in state.kept or task.condition:
             continue
         if task.for_each and task.body.alerts.recipients:
             for iteration in run.iterations or ():
                 sent += _addressed(task.body.alerts, task.body.key, _attempt_events(task.body.alerts, iteration))
         if task.alerts.recipients:
             sent += _addressed(task.alerts, task.key, _task_events(state, task, run))
-    sent += [notification for notification in job_events if notification.event != "on_start"]
+    sent += [notification for notification in job_events if notification.event != START]
     return sorted(sent, key=lambda notification: notification.at_ms)
 
 
@@ -33,52 +33,43 @@ def _addressed(alerts: Alerts, key: str | None, events: Iterator[Event]) -> list
     return [
         Notification(event, key, at, list(alerts.recipients[event]), count)
         for event, at, count in events
-        if event in alerts.recipients
+        if event and event in alerts.recipients
     ]
-
-
-def _slow(alerts: Alerts, start: int, end: int | None) -> int | None:
-    limit = alerts.duration_warning_ms
-    return start + limit if limit is not None and (end is None or end - start > limit) else None
 
 
 def _job_events(alerts: Alerts, status: RunStatus, start: int, end: int | None) -> Iterator[Event]:
     if status is not RunStatus.SKIPPED:
-        yield "on_start", start, 1
-    if (at := _slow(alerts, start, end)) is not None:
+        yield START, start, 1
+    if (at := slow_at(alerts, start, end)) is not None:
         yield SLOW, at, 1
-    muted = {RunStatus.CANCELED: alerts.mute_canceled, RunStatus.SKIPPED: alerts.mute_skipped}
-    if end is not None and not muted.get(status):
-        succeeded = status in (RunStatus.SUCCESS, RunStatus.SUCCESS_WITH_FAILURES)
-        yield "on_success" if succeeded else "on_failure", end, 1
+    yield job_event(alerts, status), end or 0, 1
 
 
 def _task_events(state: RunState, task: Task, run: TaskRun) -> Iterator[Event]:
     yield from _attempt_events(task.alerts, run)
-    skipped = run.status in (TaskStatus.UPSTREAM_FAILED, TaskStatus.UPSTREAM_CANCELED)
-    if skipped and not task.alerts.mute_skipped and "on_failure" in task.alerts.recipients:
-        state.remark("NOTIFY-4", task.key, "a task skipped by a failure is assumed to send on_failure. It may not.")
-        yield "on_failure", state.ended[task.key].at_ms or 0, 1
+    if (event := skipping_event(task.alerts, run.status)) in task.alerts.recipients:
+        state.remark(Remark.SKIPPED_TASK_NOTIFIES, task.key)
+        yield event, state.ended[task.key].at_ms or 0, 1
 
 
 def _attempt_events(alerts: Alerts, run: TaskRun) -> Iterator[Event]:
+    # A task that is stopped between two attempts ends then, and the attempt before was not to be its last.
+    in_wait = run.status is TaskStatus.CANCELED and bool(run.history) and run.history[-1].status is not run.status
     for index, attempt in enumerate(run.history):
         if index == 0 or not alerts.last_attempt_only:
-            yield "on_start", attempt.start_ms, 1 if alerts.last_attempt_only else attempt.count
-        if (at := _slow(alerts, attempt.start_ms, attempt.end_ms)) is not None:
+            yield START, attempt.start_ms, 1 if alerts.last_attempt_only else attempt.count
+        if (at := slow_at(alerts, attempt.start_ms, attempt.end_ms)) is not None:
             yield SLOW, at, attempt.count
-        last = index == len(run.history) - 1 and attempt.count == 1
-        if attempt.end_ms is None or (attempt.status is TaskStatus.CANCELED and alerts.mute_canceled):
-            continue
-        if attempt.status is TaskStatus.SUCCESS:
-            yield "on_success", attempt.end_ms, 1
-        elif last or not alerts.last_attempt_only:
-            yield "on_failure", attempt.end_ms, attempt.count
+        last = index == len(run.history) - 1 and attempt.count == 1 and not in_wait
+        if attempt.end_ms is not None:
+            yield attempt_event(alerts, attempt.status, last=last), attempt.end_ms, attempt.count
+    if in_wait and alerts.last_attempt_only:
+        yield attempt_event(alerts, run.status, last=True), run.end_ms or 0, 1
 
 
 def unreported_failures(tasks: Mapping[str, TaskRun], notifications: list[Notification]) -> list[str]:
     """The paths of the tasks that failed, in child runs too, with no on_failure sent for them or their run."""
-    told = {notification.task_key for notification in notifications if notification.event == "on_failure"}
+    told = {notification.task_key for notification in notifications if notification.event == FAILURE}
     paths: dict[str, None] = {}
     if None in told:  # the job's own alert went out
         return []
@@ -95,4 +86,4 @@ def unreported_failures(tasks: Mapping[str, TaskRun], notifications: list[Notifi
 
 
 def _told_of_failure(child: Run) -> bool:
-    return any(sent.event == "on_failure" for sent in child.notifications) and not child.unreported_failures
+    return any(sent.event == FAILURE for sent in child.notifications) and not child.unreported_failures

@@ -5,21 +5,24 @@ from collections.abc import Collection
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
-from wouldrun.evaluator.state import Participants, RunState
+from wouldrun.evaluator.state import RunState
 from wouldrun.model.errors import ScenarioError
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Repair
-from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
-from wouldrun.rules.disabling import disabled_tasks
+from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.repair import repair_set
+from wouldrun.rules.run import Selection
 
 
-def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]) -> Participants:
-    """`off` holds the tasks that are explicitly disabled now."""
-    graph, rules = plan.graph, run.rules
+def select_for_repair(
+    plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]
+) -> tuple[frozenset[str], Selection]:
+    """The tasks that it leaves as they were, and how it treats the others. `off` holds the tasks that are explicitly disabled now."""
+    graph, rules = plan.graph, before.world.rules
     if run.status is RunStatus.RUNNING:
-        raise ScenarioError("the run never ends, so it cannot be repaired (REPAIR-1)", repair.position)
-    if run.status is RunStatus.SUCCESS and rules is RuleSet.DOCUMENTED:
+        problem = "the run never ends. The platform can repair its finished tasks meanwhile, which is not simulated"
+        raise ScenarioError(f"{problem} (REPAIR-1)", repair.position)
+    if run.status is RunStatus.SUCCESS and rules.documented:
         problem = (
             "the run succeeded, so it cannot be repaired (REPAIR-5). The observed rules allow it with rerun_tasks."
         )
@@ -33,16 +36,9 @@ def select_for_repair(plan: Plan, before: RunState, run: Run, repair: Repair, of
     if not selected:
         raise ScenarioError("the repair selects no task (REPAIR-5). Name some with rerun_tasks.", repair.position)
     kept = frozenset(graph.tasks.keys() - selected)
-    unselected = kept & (before.selection.unselected | (graph.tasks.keys() - run.tasks.keys()))
-    forced = before.selection.forced.union(key for key in named if statuses[key] is TaskStatus.DISABLED)
-    still_disabled = [key for key in kept - unselected if statuses[key] is TaskStatus.DISABLED]
-    return Participants(
-        disabled=frozenset(disabled_tasks(graph, rules, still_disabled, exempt=kept | forced)),
-        unselected=unselected,
-        forced=forced,
-        kept=kept,
-        earlier=before.ended,
-    )
+    unselected = kept & {*before.selection.unselected, *(graph.tasks.keys() - run.tasks.keys())}
+    forced = {*before.selection.forced, *(key for key in named if statuses[key] is TaskStatus.DISABLED)}
+    return kept, Selection(unselected=unselected, forced=forced)
 
 
 def _named(plan: Plan, repair: Repair) -> list[str]:

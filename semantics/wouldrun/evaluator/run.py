@@ -1,146 +1,187 @@
-"""One run of one job, from its first task to its status."""
+"""One run of one job on the clock. The rules decide what happens, and this works out when, and whom to blame."""
 
-from collections import deque
+from heapq import heappop, heappush
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.evaluator.admission import admit
-from wouldrun.evaluator.child import run_job
 from wouldrun.evaluator.clock import Signal
-from wouldrun.evaluator.condition import evaluate_condition
-from wouldrun.evaluator.loop import run_loop
+from wouldrun.evaluator.for_each import run_loop
+from wouldrun.evaluator.if_else import evaluate_condition
 from wouldrun.evaluator.notifications import notifications_of, unreported_failures
-from wouldrun.evaluator.state import Ended, RunState
-from wouldrun.evaluator.values import executions
-from wouldrun.evaluator.work import Start, do_work, fails_for_missing_value
-from wouldrun.evaluator.worst_case import run_bound
+from wouldrun.evaluator.plain import Started, at_once, do_work, not_started, stopped_before_start
+from wouldrun.evaluator.run_job import call
+from wouldrun.evaluator.state import Ended, Played, Remark, RunState
+from wouldrun.evaluator.values import Absent, missing_value, value_at
+from wouldrun.evaluator.verdicts import run_cause, verdict_cause
+from wouldrun.evaluator.worst_case import by_max_duration, run_bound
+from wouldrun.model.cause import Cause, Why
 from wouldrun.model.job import Task
 from wouldrun.model.run import Run, TaskRun
+from wouldrun.model.scenario import UNSCRIPTED
 from wouldrun.model.status import RunStatus, TaskStatus
-from wouldrun.rules.reasons import what_they_did
+from wouldrun.rules.ending import RunEnding
+from wouldrun.rules.logic import BOOLEANS, sole
+from wouldrun.rules.references import Reference
 from wouldrun.rules.repair import repair_set
-from wouldrun.rules.run_status import deciding_tasks, explained_status, leaves_of, run_status
+from wouldrun.rules.rule_sets import Doubt
+from wouldrun.rules.run import JobRun, Start
+from wouldrun.rules.run_if import EDGE_OF, Edge, Verdict
 
 
-async def play_run(state: RunState) -> Run:
-    await _play_tasks(state)
-    return _summary(state)
+class _Scripted(Struct, frozen=True):
+    """The choices that the script and the clock have made."""
+
+    state: RunState
+
+    def turned_off(self, task: Task, /) -> bool:
+        return task.key in self.state.turned_off
+
+    def canceled_first(self, task: Task, /) -> bool:
+        above = [self.state.ended[key] for key in self.state.graph.parents[task.key]]
+        canceled, failed = (
+            min(each.at_ms or 0 for each in above if EDGE_OF.get(each.run.status) is edge)
+            for edge in (Edge.CANCELED, Edge.FAILED)
+        )
+        return canceled <= failed
+
+    def value(self, supplier: str, reference: Reference, /) -> tuple[bool, bool]:
+        value = value_at(self.state, supplier, reference)
+        return not isinstance(value, Absent), value is Absent.UNSET
 
 
-def begin(state: RunState, task: Task) -> Ended | Start:
-    """Most tasks follow from their dependencies alone. Loops and Run Job tasks are left to `play_out`."""
-    start = admit(state, task)
-    if isinstance(start, Ended):
-        return start
-    if failed := fails_for_missing_value(state, start):
-        return failed
-    if task.for_each or task.kind == "run_job_task":
-        return start
-    return (evaluate_condition if task.condition else do_work)(state, start)
+class Progress:
+    """The steps of the rules, taken for one task at a time."""
+
+    def __init__(self, state: RunState) -> None:
+        self.state = state
+        times_out = state.stop is not None and state.stop.cause.why is Why.JOB_TIMED_OUT
+        self.rules = JobRun(
+            BOOLEANS, state.world.rules, state.job, state.graph, _Scripted(state), times_out, state.selection
+        )
+
+    def begin(self, task: Task) -> tuple[Start[bool], Started] | None:
+        """Most tasks end here and now. A loop or a Run Job task that starts is returned, for `play_out`."""
+        state, key = self.state, task.key
+        ends = [state.ended[parent].at_ms for parent in state.graph.parents[key]]
+        at = None if None in ends else max(filter(None, ends), default=state.start_ms)
+        start = self.rules.begin(task)
+        if key in state.kept and key in state.earlier:
+            self._record(self._kept(state.earlier[key], start, at))
+        elif not start.works:
+            self._record(self._without_work(task, start, at))
+        else:
+            assert at is not None
+            started = Started(
+                task, state.scripts.get(key, UNSCRIPTED), at, state.stop, verdict_cause(self.rules, task, start)
+            )
+            if task.for_each or task.kind == "run_job_task":
+                return start, started
+            self._end(start, started, (evaluate_condition if task.condition else do_work)(state, started))
+        return None
+
+    async def play_out(self, start: Start[bool], started: Started) -> None:
+        work = run_loop(self.state, self.rules, started) if started.task.for_each else call(self.state, started)
+        self._end(start, started, await work)
+
+    def _end(self, start: Start[bool], started: Started, work: Ended) -> None:
+        ending = self.rules.end(started.task, start, work.ending)
+        self._record(work if ending is work.ending else replace(work, ending=ending))
+
+    def _without_work(self, task: Task, start: Start[bool], at: int | None) -> Ended:
+        state, ending = self.state, self.rules.end(task, start, None)
+        if start.starts and at is not None:
+            cause = missing_value(state, self.rules, task, task)
+            return at_once(Started(task, UNSCRIPTED, at, None, cause), ending, cause)
+        if Verdict.STOPPED in start.verdicts and state.stop:
+            return stopped_before_start(task.key, ending, state.stop)
+        return not_started(task.key, ending, verdict_cause(self.rules, task, start), at)
+
+    def _kept(self, earlier: Ended, start: Start[bool], at: int | None) -> Ended:
+        was, above = earlier.run, start.situation
+        ending = replace(earlier.ending, cut=above.cut, endless=above.endless, rests_on={}, iterations=(), child=None)
+        cause = Cause("REPAIR-2", Why.KEPT)
+        run = TaskRun(
+            task_key=was.task_key, status=was.status, cause=cause, branch=was.branch, iterations=was.iterations
+        )
+        return Ended(run, self.rules.keep(was.task_key, ending), at, earlier.script)
+
+    def _record(self, ended: Ended) -> None:
+        state, key = self.state, ended.run.task_key
+        if key in state.earlier:
+            ended = replace(ended, earlier_attempts=state.earlier[key].executions)
+        state.ended[key] = ended
+        for doubt in ended.ending.rests_on:
+            state.remark(doubt, key)
+        for each in ended.ending.iterations:
+            for doubt in each.ending.rests_on:
+                state.remark(doubt, key)
 
 
-async def play_out(state: RunState, start: Start) -> Ended:
-    return await (run_loop if start.task.for_each else run_job)(state, start)
-
-
-def _play_tasks(state: RunState) -> Signal[None]:
-    graph, clock = state.graph, state.world.clock
+async def play_run(state: RunState) -> Played:
+    graph, clock, progress = state.graph, state.world.clock, Progress(state)
     waiting = {key: len(parents) for key, parents in graph.parents.items()}
-    ready = deque(key for key, count in waiting.items() if not count)
+    # By key, so that the order in the file decides nothing.
+    ready = sorted(key for key, count in waiting.items() if not count)
     all_ended: Signal[None] = Signal(clock)
 
-    def record(key: str, ended: Ended) -> None:
-        if key in state.selection.earlier:
-            ended = replace(ended, earlier_attempts=executions(state.selection.earlier[key]))
-        state.ended[key] = ended
+    def release(key: str) -> None:
         for dependent in graph.dependents[key]:
             waiting[dependent] -= 1
             if not waiting[dependent]:
-                ready.append(dependent)
+                heappush(ready, dependent)
 
-    async def on_the_clock(key: str, start: Start) -> None:
-        record(key, await play_out(state, start))
+    async def on_the_clock(start: Start[bool], started: Started) -> None:
+        await progress.play_out(start, started)
+        release(started.task.key)
         advance()
 
     def advance() -> None:
         while ready:
-            key = ready.popleft()
-            ended = begin(state, graph.tasks[key])
-            if isinstance(ended, Ended):
-                record(key, ended)
+            key = heappop(ready)
+            if pending := progress.begin(graph.tasks[key]):
+                clock.spawn(on_the_clock(*pending))
             else:
-                clock.spawn(on_the_clock(key, ended))
+                release(key)
         if len(state.ended) == len(graph.tasks):
             all_ended.fire(None)
 
     advance()
-    return all_ended
+    await all_ended
+    ending = progress.rules.finish()
+    return Played(_summary(state, ending), ending)
 
 
-def _summary(state: RunState) -> Run:
-    graph, selection, world = state.graph, state.selection, state.world
-    idle = selection.disabled | selection.unselected | selection.kept
+def _summary(state: RunState, ending: RunEnding[bool]) -> Run:
+    graph, world, status = state.graph, state.world, sole(ending.statuses)
+    idle = state.kept.union(key for key, ended in state.ended.items() if ended.run.status is TaskStatus.DISABLED)
     bounds = world.worst_cases.of_tasks(state.job, graph, state.parameters, idle, state.outside)
     tasks = {key: replace(state.ended[key].run, worst_case_ms=bounds[key]) for key in graph.tasks}
-    ends = [ended.at_ms for ended in state.ended.values()]
-    end = None if None in ends else max(at for at in ends if at is not None)
-    status, rule, reason = _status(state, tasks, end)
+    end = None if status is RunStatus.RUNNING else max(ended.at_ms or 0 for ended in state.ended.values())
     for key, task in tasks.items():
         if task.worst_case_ms is not None and (task.end_ms or 0) - (task.start_ms or 0) > task.worst_case_ms:
-            text = "as scripted it outlasts its worst case, which goes by `facts` and by the job that it starts."
-            state.remark("SCRIPT-4", key, text)
+            state.remark(Remark.OUTLASTS_WORST_CASE, key)
+    cut = status is not RunStatus.RUNNING and any(each.cut for each in ending.tasks.values())
+    cause = state.stop.cause if state.stop and cut else run_cause(graph, ending)
+    for doubt in ending.rests_on:
+        switched = JobRun(BOOLEANS, world.rules.without(doubt), state.job, graph, _Scripted(state), False)
+        switched.ended.update(ending.tasks)
+        for key in cause.details[1]:
+            if doubt is not Doubt.DISABLED_TASKS_ARE_NO_LEAVES or graph.dependents[key]:
+                state.remark(doubt, key, sole(switched.finish().statuses))
     notifications = notifications_of(state, tasks, status, end)
     return Run(
         job=state.job.key,
-        rules=world.rules,
+        rules=world.rules.name,
         status=status,
-        rule=rule,
-        reason=reason,
+        cause=cause,
         tasks=tasks,
         duration_ms=None if end is None else end - state.start_ms,
         worst_case_ms=run_bound(state.job, graph, bounds),
         repair_set=[]
         if end is None
         else repair_set(world.rules, graph, {key: run.status for key, run in tasks.items()}),
+        by_max_duration=by_max_duration(state.job),
         notifications=notifications,
         unreported_failures=unreported_failures(tasks, notifications),
     )
-
-
-def _status(state: RunState, tasks: dict[str, TaskRun], end: int | None) -> tuple[RunStatus, str, str]:
-    if end is None:
-        endless = ((key, run.status, None) for key, run in tasks.items() if run.status is TaskStatus.RUNNING)
-        return RunStatus.RUNNING, "RETRY-1", f"{what_they_did(endless)}, and the job has no timeout"
-    if state.stop and (cut := [key for key, ended in state.ended.items() if ended.cut]):
-        for key in cut:
-            if state.stop.rule == "TIME-1" and tasks[key].status is TaskStatus.CANCELED:
-                state.remark("TIME-1a", key, "a task ended by the job timeout is assumed CANCELED. It may be TIMEDOUT.")
-        return state.stop.status, state.stop.rule, state.stop.cause
-    statuses = {key: run.status for key, run in tasks.items()}
-    status, rule, reason = explained_status(state.graph, statuses)
-    if status in (RunStatus.FAILED, RunStatus.CANCELED):
-        deciding = deciding_tasks(status, statuses, leaves_of(state.graph, statuses))
-        _remark_on(state, status, [tasks[key] for key in deciding], statuses)
-    return status, rule, reason
-
-
-def _remark_on(state: RunState, status: RunStatus, deciding: list[TaskRun], statuses: dict[str, TaskStatus]) -> None:
-    for run in deciding:
-        if run.status is TaskStatus.TIMEDOUT:
-            state.remark(
-                "STATUS-3a",
-                run.task_key,
-                "a leaf that timed out is assumed to make the run FAILED. It may be TIMEDOUT.",
-            )
-        elif status is RunStatus.CANCELED:
-            state.remark(
-                "STATUS-3b", run.task_key, "a canceled leaf is assumed to make the run CANCELED. It may be FAILED."
-            )
-    if deciding and TaskStatus.DISABLED in statuses.values():
-        static = run_status(statuses, {key: not below for key, below in state.graph.dependents.items()})
-        for run in deciding if static is not status else ():
-            text = (
-                "only disabled tasks depend on it, so it is assumed to count as a leaf. By the guide's wording "
-                f"a leaf has no dependents at all, and the run would be {static}."
-            )
-            state.remark("STATUS-4", run.task_key, text)

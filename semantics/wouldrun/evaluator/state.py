@@ -1,31 +1,35 @@
 """What the evaluator keeps track of while it plays one scenario."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from enum import Enum, auto
+from typing import Any
 
 from msgspec import Struct
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.clock import Clock
+from wouldrun.evaluator.questions import Question
 from wouldrun.evaluator.run_queue import Order, RunQueue
 from wouldrun.evaluator.worst_case import Calls, WorstCases
 from wouldrun.model import limits
+from wouldrun.model.cause import Cause, Why
 from wouldrun.model.errors import LimitError
 from wouldrun.model.graph import Graph
-from wouldrun.model.job import Job, Note
+from wouldrun.model.job import Job, Task
 from wouldrun.model.run import Run, TaskRun
 from wouldrun.model.scenario import UNSCRIPTED, Script
-from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
-from wouldrun.model.words import listing
+from wouldrun.rules.ending import Ending, RunEnding
 from wouldrun.rules.references import Resolved
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.run import Selection
+from wouldrun.rules.tasks.if_else import Result
 
 
 class Stop(Struct, frozen=True):
-    """A time at which whatever still runs is canceled. `cause` completes "canceled when ..."."""
+    """A time at which whatever still runs is canceled."""
 
     at_ms: int
-    status: RunStatus
-    rule: str
-    cause: str
+    cause: Cause
 
 
 def earliest(*stops: Stop | None) -> Stop | None:
@@ -33,35 +37,53 @@ def earliest(*stops: Stop | None) -> Stop | None:
     return min((stop for stop in stops if stop), key=lambda stop: stop.at_ms, default=None)
 
 
+def job_timeout(job: Job, start_ms: int) -> Stop | None:
+    return (
+        Stop(start_ms + job.timeout_ms, Cause("TIME-1", Why.JOB_TIMED_OUT, (job.timeout_ms,)))
+        if job.timeout_ms
+        else None
+    )
+
+
+def task_timeout(task: Task, start_ms: int) -> Stop | None:
+    cause = Cause("RETRY-3", Why.TASK_TIMED_OUT, (task.key, task.timeout_ms))
+    return Stop(start_ms + task.timeout_ms, cause) if task.timeout_ms else None
+
+
 class Ended(Struct, frozen=True):
-    """A task's result, with what later tasks and repairs need to know of it."""
+    """A task's part in the run, with what later tasks and repairs need to know of it."""
 
     run: TaskRun
+    ending: Ending[bool]
     at_ms: int | None  # when its dependents may go on; None for never
-    cut: bool = False  # it, or something that it waited for, was ended by a stop
     script: Script = UNSCRIPTED  # for its values
     earlier_attempts: int = 0
 
+    @property
+    def executions(self) -> int:
+        return self.earlier_attempts + (self.run.attempts or 0)
 
-def not_started(key: str, status: TaskStatus, rule: str, reason: str) -> TaskRun:
-    return TaskRun(task_key=key, status=status, rule=rule, reason=reason)
 
+class Remark(Enum):
+    """What a scenario leaves open, or asks for in vain. The values are the rules to name."""
 
-class Participants(Struct, frozen=True, kw_only=True):
-    """Which tasks take part in a run or a repair."""
-
-    turned_off: frozenset[str] = frozenset()
-    disabled: frozenset[str] = frozenset()  # those, and the ones that they take with them
-    unselected: frozenset[str] = frozenset()  # PART-3: their edges only give order
-    forced: frozenset[str] = frozenset()  # REPAIR-6: run despite disabled dependencies
-    kept: frozenset[str] = frozenset()  # a repair leaves them as they were
-    earlier: Mapping[str, Ended] = {}
+    GUESSED_BRANCH = "SCRIPT-1", auto()
+    GUESSED_LENGTH = "SCRIPT-2", auto()
+    ABSENT_CHILD = "SCRIPT-3", auto()
+    FAULTY_CHILD = "SCRIPT-3", auto()
+    OUTLASTS_WORST_CASE = "SCRIPT-4", auto()
+    NO_TIMEOUT = "RETRY-3", auto()
+    NO_ITERATIONS = "EACH-4", auto()
+    SKIPS_THE_QUEUE = "RUNJOB-4", auto()
+    ALIKE_ATTEMPTS = "RUNJOB-4", auto()
+    UNSCRIPTED_ITERATION = "PARAM-4", auto()
+    SKIPPED_TASK_NOTIFIES = "NOTIFY-4", auto()
 
 
 class World:
     """What a run shares with the child runs below it."""
 
-    def __init__(self, plan: Plan, rules: RuleSet, play: Callable[["RunState"], Awaitable[Run]]) -> None:
+    def __init__(self, plan: Plan, rules: Rules, play: Callable[["RunState"], Awaitable["Played"]]) -> None:
         self.rules = rules
         self.play = play
         self.clock = Clock()
@@ -71,21 +93,11 @@ class World:
             key: RunQueue(self.clock, self.children[key], rank) for rank, key in enumerate(plan.child_graphs)
         }
         self.worst_cases = WorstCases(self.children, plan.child_graphs, rules)
-        self.disputed: dict[str, None] = {}  # the rules met on which the rule sets part
-        self._remarks: dict[tuple[str, str], dict[str, None]] = {}
+        self.remarks: dict[tuple[Doubt | Remark, Any], dict[str, None]] = {}  # the paths for each, with its detail
+        self.settled: dict[object, dict[Question, Result]] = {}  # by subject, the results that were chosen for it
         self._iterations = 0
         self._child_runs = 0
         self._child_task_runs = 0
-
-    def remark(self, rule: str, path: str, text: str) -> None:
-        """A note on a task. Like notes are joined, and `TASK` in the text becomes the first one's path."""
-        self._remarks.setdefault((rule, text), {})[path] = None
-
-    def notes(self) -> list[Note]:
-        return [
-            Note(rule, f"{listing(sorted(paths))}: {text.replace('TASK', min(paths))}")
-            for (rule, text), paths in sorted(self._remarks.items())
-        ]
 
     def count_iterations(self, count: int) -> None:
         self._iterations += count
@@ -109,15 +121,29 @@ class RunState(Struct, kw_only=True):
     graph: Graph
     scripts: Mapping[str, Script]
     parameters: Mapping[str, Resolved]
-    selection: Participants
     stop: Stop | None
+    turned_off: frozenset[str]
+    selection: Selection = Selection()
+    kept: frozenset[str] = frozenset()  # a repair leaves them as they were
+    earlier: Mapping[str, Ended] = {}  # before this repair
     start_ms: int = 0
     repair_count: int = 0
     prefix: str = ""  # what stands before a task's key in its path
+    scope: str = ""  # the same with the iterations, which tells the unknowns of one child run from another's
     order: Order = ()
     outside: Calls | None = None
     ended: dict[str, Ended] = {}
     pushed: dict[str, str] = {}  # the parameters as text, once a task has needed them
 
-    def remark(self, rule: str, key: str, text: str) -> None:
-        self.world.remark(rule, self.prefix + key, text)
+    def remark(self, what: Doubt | Remark, key: str, detail: object = None) -> None:
+        self.world.remarks.setdefault((what, detail), {})[self.prefix + key] = None
+
+
+class Played(Struct, frozen=True):
+    run: Run
+    ending: RunEnding[bool]
+
+
+def turned_off(graph: Graph, scripts: Mapping[str, Script]) -> frozenset[str]:
+    scripted = (key for key, script in scripts.items() if script.disabled)
+    return frozenset(key for key, task in graph.tasks.items() if task.disabled).union(scripted)

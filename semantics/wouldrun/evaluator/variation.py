@@ -8,24 +8,31 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.deploy.plan import Plan
-from wouldrun.evaluator.play import play
-from wouldrun.evaluator.run import begin, play_out, play_run
+from wouldrun.evaluator.run import Progress, play_run
+from wouldrun.evaluator.scenario import Round, play
 from wouldrun.evaluator.state import Ended, World
-from wouldrun.model.run import TaskRun
-from wouldrun.model.scenario import Scenario, Script
-from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
+from wouldrun.model.scenario import UNSCRIPTED, Scenario
+from wouldrun.model.status import RunStatus, TaskStatus
+from wouldrun.rules.ending import RunEnding
+from wouldrun.rules.logic import BOOLEANS, sole
 from wouldrun.rules.references import references_in
-from wouldrun.rules.run_status import leaves_of, run_status
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.run_if import edge_from
 from wouldrun.rules.task_values import upstream_of
 
 
 class Variation(Struct, frozen=True):
-    status: RunStatus
+    ending: RunEnding[bool]
     statuses: Mapping[str, TaskStatus]
     ended: Mapping[str, Ended]
 
-    def task(self, key: str) -> TaskRun:
-        return self.ended[key].run
+    @staticmethod
+    def of(played: Round) -> "Variation":
+        return Variation(played.ending, {key: run.status for key, run in played.run.tasks.items()}, played.state.ended)
+
+    @property
+    def status(self) -> RunStatus:
+        return sole(self.ending.statuses)
 
     @property
     def duration_ms(self) -> int:
@@ -33,43 +40,52 @@ class Variation(Struct, frozen=True):
 
 
 class Variations:
-    """The job timeout is off, and a variation may not disable a task."""
+    def __init__(self, plan: Plan, rules: Rules, base: Scenario) -> None:
+        self._plan, self._rules, self._base = plan, rules, base
 
-    def __init__(self, plan: Plan, rules: RuleSet, parameters: Mapping[str, str], base: Mapping[str, Script]) -> None:
-        self._plan = plan
-        self._rules = rules
-        self._scenario = Scenario(outcomes=base, parameters=parameters, job_timeout=False)
-        self._state = play(plan, self._scenario, rules)[0].state
-        self._statuses = {key: self._state.ended[key].run.status for key in plan.graph.tasks}
-        self._leaf = leaves_of(plan.graph, self._statuses)
-        self._rank = {task.key: rank for rank, task in enumerate(plan.graph.order)}
+    @cached_property
+    def _played(self) -> tuple[Round, Variation]:
+        played = play(self._plan, self._base, self._rules)[0]
+        return played, Variation.of(played)
 
-    def with_scripts(self, changes: Mapping[str, Script]) -> Variation:
-        scripts = {**self._scenario.outcomes, **changes}
-        if self._plan.child_graphs:
-            # Child runs compete for slots, so a change can reach tasks that do not depend on it.
-            whole = play(self._plan, replace(self._scenario, outcomes=scripts), self._rules)[0]
-            statuses = {key: run.status for key, run in whole.run.tasks.items()}
-            return Variation(whole.run.status, statuses, whole.state.ended)
-        graph, statuses = self._plan.graph, dict(self._statuses)
-        world = World(self._plan, self._rules, play_run)
-        state = replace(self._state, world=world, scripts=scripts, ended=dict(self._state.ended))
-        pending = sorted(self._rank[key] for key in changes)
-        queued = set(changes)
+    @cached_property
+    def _edges(self) -> dict[str, dict]:  # type: ignore[type-arg]
+        return {key: edge_from(BOOLEANS, ending, None) for key, ending in self._played[0].ending.tasks.items()}
+
+    @cached_property
+    def _rank(self) -> dict[str, int]:
+        return {task.key: rank for rank, task in enumerate(self._plan.graph.order)}
+
+    def play(self, scenario: Scenario) -> Variation:
+        base, scripts, graph = self._base.outcomes, scenario.outcomes, self._plan.graph
+        changed = {key for key in (*base, *scripts) if base.get(key, UNSCRIPTED) != scripts.get(key, UNSCRIPTED)}
+        # Child runs compete for slots, so among them a change can reach tasks that do not depend on it.
+        if (
+            self._plan.child_graphs
+            or replace(scenario, outcomes=base) != self._base
+            or any(each.get(key, UNSCRIPTED).disabled for key in changed for each in (base, scripts))
+        ):
+            return Variation.of(play(self._plan, scenario, self._rules)[0])
+        played, usual = self._played
+        world, statuses = World(self._plan, self._rules, play_run), dict(usual.statuses)
+        state = replace(played.state, world=world, scripts=scripts, ended=dict(usual.ended))
+        progress = Progress(state)
+        progress.rules.ended.update(usual.ending.tasks)
+        progress.rules.plain_edges.update(self._edges)
+        pending = sorted(self._rank[key] for key in changed)
         while pending:
             task = graph.order[heappop(pending)]
-            before, ended = state.ended[task.key], begin(state, task)
-            if not isinstance(ended, Ended):
-                ended = world.clock.run(play_out(state, ended))
-            state.ended[task.key], statuses[task.key] = ended, ended.run.status
-            if _effect(before) != _effect(ended):
+            before = state.ended[task.key]
+            if started := progress.begin(task):
+                world.clock.run(progress.play_out(*started))
+            statuses[task.key] = state.ended[task.key].run.status
+            if _effect(before) != _effect(state.ended[task.key]):
                 # A task reads values and states from any ancestor, not only from its dependencies.
                 for key in (*graph.dependents[task.key], *self._readers.get(task.key, ())):
-                    if key not in queued:
-                        queued.add(key)
+                    if key not in changed:
+                        changed.add(key)
                         heappush(pending, self._rank[key])
-        endless = TaskStatus.RUNNING in statuses.values()
-        return Variation(RunStatus.RUNNING if endless else run_status(statuses, self._leaf), statuses, state.ended)
+        return Variation(progress.rules.finish(), statuses, state.ended)
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:
@@ -83,4 +99,4 @@ class Variations:
 
 
 def _effect(ended: Ended) -> tuple[object, ...]:
-    return ended.run.status, ended.run.branch, ended.run.attempts, ended.at_ms, ended.script
+    return ended.run.status, ended.run.branch, ended.run.attempts, ended.ending.cut, ended.at_ms, ended.script

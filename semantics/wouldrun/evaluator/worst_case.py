@@ -7,35 +7,18 @@ from wouldrun.model import limits
 from wouldrun.model.errors import LimitError
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
-from wouldrun.model.status import RuleSet
 from wouldrun.rules import queueing
-from wouldrun.rules.disabling import disabled_tasks
-from wouldrun.rules.loops import loop_items, slots
 from wouldrun.rules.parameters import fixed_lookup, job_parameters, keyed_parameters
 from wouldrun.rules.references import Resolved, resolve
 from wouldrun.rules.retries import Policy, policy_of
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.run import disabled_tasks
+from wouldrun.rules.tasks.for_each import loop_items, slots
+from wouldrun.rules.timing import least, longest_path, waves
 
 Parameters = Mapping[str, Resolved]
 Calls = Counter[str]  # how many calls to each job can be in flight at once
 _NO_CALLS = Calls()
-
-
-def least(*bounds: int | None) -> int | None:
-    return min((bound for bound in bounds if bound is not None), default=None)
-
-
-def waves(count: int, width: int) -> int:
-    return -(-count // width)
-
-
-def longest_path(graph: Graph, lengths: Mapping[str, int | None]) -> int | None:
-    ends: dict[str, int] = {}
-    for task in graph.order:
-        length = lengths[task.key]
-        if length is None:
-            return None
-        ends[task.key] = length + max([ends[parent] for parent in graph.parents[task.key]], default=0)
-    return max(ends.values(), default=0)
 
 
 def iteration_count(job: Job, task: Task, parameters: Parameters) -> int | None:
@@ -44,12 +27,20 @@ def iteration_count(job: Job, task: Task, parameters: Parameters) -> int | None:
     inputs = resolve(task.for_each.inputs, fixed_lookup(job, task, parameters))
     if not inputs.known:
         return task.facts.iteration_count
-    items = loop_items(task.for_each, inputs.text)
+    items = loop_items(task.for_each.inputs, inputs.text)
     return len(items) if isinstance(items, list) else 0
 
 
 def run_bound(job: Job, graph: Graph, bounds: Mapping[str, int | None]) -> int | None:
     return least(longest_path(graph, bounds), job.timeout_ms or None)
+
+
+def by_max_duration(job: Job) -> list[str]:
+    """The tasks, here and in the child jobs, whose bound is a fact and no timeout."""
+    tasks = (
+        task for each in (job, *job.children.values()) for task in each.tasks if task.facts.max_duration_ms is not None
+    )
+    return [task.key for task in tasks if not 0 < task.body.timeout_ms <= (task.facts.max_duration_ms or 0)]
 
 
 def loop_bound(task: Task, count: int | None, each: int | None) -> int | None:
@@ -78,7 +69,7 @@ def _queued_loop(task: Task, count: int, each: int | None, policy: Policy, child
 class WorstCases:
     """Bounds for one run and the child runs below it. `graphs` holds each child that can be evaluated."""
 
-    def __init__(self, children: Mapping[str, Job], graphs: Mapping[str, Graph], rules: RuleSet) -> None:
+    def __init__(self, children: Mapping[str, Job], graphs: Mapping[str, Graph], rules: Rules) -> None:
         self._children = {key: children[key] for key in graphs}
         self._graphs = graphs
         self._rules = rules
@@ -120,6 +111,8 @@ class WorstCases:
         own, ahead = self._run(child, job_parameters(child, passed), rivals), rivals[child.key]
         if own is None or (ahead and not queueing.settings_known(child)):
             return bound
+        # A duration in facts replaces the child run, and may be the longer.
+        own = max(own, task.facts.duration_ms or 0)
         turns = ahead // queueing.run_limit(child) if ahead and queueing.may_wait(child, 1) else 0
         if not turns:
             return least(bound, own)
@@ -130,12 +123,16 @@ class WorstCases:
 
     def _run(self, child: Job, parameters: Parameters, rivals: Calls) -> int | None:
         outside = Calls({key: rivals[key] for key in self._calls_below(child.key) if rivals[key]})
-        memo = (child.key, frozenset(parameters.items()), frozenset(outside.items()))
+        memo = (
+            child.key,
+            frozenset((name, value.text) for name, value in parameters.items()),
+            frozenset(outside.items()),
+        )
         if memo not in self._runs:
             if len(self._runs) >= limits.CHILD_RUNS:
                 raise LimitError(f"the Run Job tasks start more than the limit of {limits.CHILD_RUNS:,} child runs")
             graph = self._graphs[child.key]
-            idle = disabled_tasks(graph, self._rules, [task.key for task in child.tasks if task.disabled])
+            idle = disabled_tasks(self._rules, child, graph, [task.key for task in child.tasks if task.disabled])
             self._runs[memo] = run_bound(child, graph, self.of_tasks(child, graph, parameters, idle, outside))
         return self._runs[memo]
 

@@ -1,13 +1,13 @@
 """What a scenario file claims."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.source import Position
-from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
+from wouldrun.model.status import Including, RuleSet
 
 
 class Expected(Struct, frozen=True):
@@ -18,13 +18,29 @@ class Expected(Struct, frozen=True):
     position: Position
 
 
-class Claim(Struct, frozen=True):
-    """One side of a property: every task listed, and the run, has one of its statuses."""
+RUN, ALERT = "@run", "@alert"
+ABSENT = "absent"  # what a child's task is when the child never starts
 
-    tasks: tuple[tuple[str, frozenset[TaskStatus]], ...] = ()
-    run: frozenset[RunStatus] | None = None
+
+class Term(Struct, frozen=True):
+    """The `subject` is RUN, ALERT, or a task's path or a pattern for some. It has one of the `values`."""
+
+    subject: str
+    values: frozenset[str]
+    position: Position | None = None
+
+
+class Claim(Struct, frozen=True):
+    """One side of a property. Each term holds, and so does one claim of each group of `alternatives`."""
+
+    terms: tuple[Term, ...] = ()
+    alternatives: "tuple[tuple[Claim, ...], ...]" = ()
     wording: str = ""
     position: Position | None = None
+
+    def every_term(self) -> Iterator[Term]:
+        yield from self.terms
+        yield from (term for some in self.alternatives for claim in some for term in claim.every_term())
 
 
 class Property(Struct, frozen=True, kw_only=True):
@@ -33,6 +49,7 @@ class Property(Struct, frozen=True, kw_only=True):
     then: Claim
     rules: RuleSet | None = None
     parameters: Mapping[str, str] = {}
+    including: frozenset[Including] = frozenset()
     position: Position
 
 

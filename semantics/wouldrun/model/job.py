@@ -124,6 +124,10 @@ class Job(Struct, frozen=True, kw_only=True):
     def is_continuous(self) -> bool:
         return self.settings.get("continuous") is not None
 
+    @property
+    def starts_by_itself(self) -> bool:
+        return self.is_continuous or any(self.settings.get(name) for name in ("schedule", "trigger", "triggers"))
+
     def all_tasks(self) -> Iterator[Task]:
         """The tasks, each loop followed by its nested task."""
         for task in self.tasks:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from wouldrun.model.cause import Cause
 from wouldrun.model.durations import seconds
 from wouldrun.model.job import Note
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
@@ -23,8 +24,8 @@ class TaskRun(Struct, frozen=True, kw_only=True):
 
     task_key: str
     status: TaskStatus
-    rule: str
-    reason: str
+    cause: Cause
+    reason: str = ""  # the cause in words, which are added once the run is to be shown
     attempts: int | None = 0
     start_ms: int | None = None
     end_ms: int | None = None
@@ -33,8 +34,13 @@ class TaskRun(Struct, frozen=True, kw_only=True):
     parameters: dict[str, str] | list[str] = {}
     history: tuple[Attempt, ...] = ()
     input: str | None = None
+    is_timed: bool = True  # False if it works, and neither a script nor facts say for how long
     iterations: "list[TaskRun] | None" = None
     child: "Run | None" = None
+
+    @property
+    def rule(self) -> str:
+        return self.cause.rule
 
     @property
     def retries(self) -> int | None:
@@ -88,8 +94,8 @@ class Run(Struct, frozen=True, kw_only=True):
     job: str
     rules: RuleSet
     status: RunStatus
-    rule: str
-    reason: str
+    cause: Cause
+    reason: str = ""
     tasks: Mapping[str, TaskRun]
     duration_ms: int | None
     worst_case_ms: int | None = None
@@ -100,6 +106,22 @@ class Run(Struct, frozen=True, kw_only=True):
     rerun: list[str] | None = None  # the tasks that a repair selected
     repairs: "list[Run]" = []
     triggered_runs: list[TriggeredRun] = []
+    by_max_duration: list[str] = []  # the tasks whose worst case rests on that fact
+
+    @property
+    def untimed(self) -> list[str]:
+        """The paths of the tasks that count as instant because nothing says how long they take."""
+        paths: dict[str, None] = {}
+        for key, task in self.tasks.items():
+            for part in task.iterations or [task]:
+                paths |= dict.fromkeys(
+                    [f"{key}/{path}" for path in part.child.untimed] if part.child else [key] * (not part.is_timed)
+                )
+        return list(paths)
+
+    @property
+    def rule(self) -> str:
+        return self.cause.rule
 
     @property
     def duration_seconds(self) -> float | None:

@@ -14,7 +14,7 @@ from wouldrun.model.status import Outcome
 from wouldrun.model.values import Value
 
 _Key = TypeVar("_Key", str, int)
-_STEP = re.compile(r"(.+?)(?:\[([0-9]{1,9})\])?", re.DOTALL)
+_STEP = re.compile(r"(.+?)(?:\[(?:([0-9]{1,9})|\*)\])?", re.DOTALL)
 
 
 class Script(Struct, frozen=True, kw_only=True):
@@ -65,7 +65,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
 
 
 def split_path(path: str) -> list[tuple[str, int | None]]:
-    """`regions[1]/load` as [("regions", 1), ("load", None)]."""
+    """`regions[1]/load` as [("regions", 1), ("load", None)]. `regions[*]` is every iteration, as `regions` is."""
     steps = [_STEP.fullmatch(step) for step in path.split("/")]
     if not all(steps):
         return [(path, None)]

@@ -48,6 +48,11 @@ class Operator(StrEnum):
     LESS_THAN = "LESS_THAN"
     LESS_THAN_OR_EQUAL = "LESS_THAN_OR_EQUAL"
 
+    @property
+    def symbol(self) -> str:
+        """As the Jobs UI shows it."""
+        return dict(zip(Operator, ("==", "!=", ">", ">=", "<", "<="), strict=True))[self]
+
 
 class RuleSet(StrEnum):
     DOCUMENTED = "documented"
@@ -66,6 +71,19 @@ class Outcome(StrEnum):
     TIMEOUT = "timeout"
     CANCELED = "canceled"
     DISABLED = "disabled"
+
+
+class Including(StrEnum):
+    """What the scenarios of an analysis can be widened to."""
+
+    JOB_TIMEOUT = "job-timeout"
+    EARLY_VALUE = "early-value"
+    BAD_VALUE = "bad-value"
+    CANCEL = "cancel"
+
+
+def branch_name(outcome: bool) -> str:
+    return "true" if outcome else "false"
 
 
 FAILURES = frozenset({TaskStatus.FAILED, TaskStatus.TIMEDOUT})

@@ -1,23 +1,22 @@
 """The `expect`, `when` and `then` parts of a scenario file."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeVar
 
-from wouldrun.model.expectation import Claim, Expected
+from wouldrun.model.expectation import ABSENT, ALERT, RUN, Claim, Expected, Term
 from wouldrun.model.source import Map, Text, place
-from wouldrun.model.status import FAILURES, NOT_STARTED, STARTED, RunStatus, TaskStatus
+from wouldrun.model.status import FAILURES, NOT_STARTED, STARTED, Including, RunStatus, TaskStatus
 from wouldrun.readers import schema
 from wouldrun.readers.scripts import read_parameters
 from wouldrun.readers.strict import Item
 
-_Status = TypeVar("_Status")
-_TASK_GROUPS: Mapping[str, frozenset[TaskStatus]] = {
-    **{status.value: frozenset({status}) for status in TaskStatus},
+_TASK_GROUPS: Mapping[str, frozenset[str]] = {
+    **{word: frozenset({word}) for word in (*(status.value for status in TaskStatus), "true", "false")},
     "started": STARTED,
-    "not_started": NOT_STARTED,
+    "not_started": NOT_STARTED | {ABSENT},
     "failed_or_timedout": FAILURES,
 }
-_RUN_GROUPS: Mapping[str, frozenset[RunStatus]] = {
+_ALERT_GROUPS = {word: frozenset({word}) for word in ("sent", "none")}
+_RUN_GROUPS: Mapping[str, frozenset[str]] = {
     **{status.value: frozenset({status}) for status in RunStatus},
     "started": frozenset(RunStatus) - {RunStatus.SKIPPED},
     "not_started": frozenset({RunStatus.SKIPPED}),
@@ -79,34 +78,50 @@ def _triggered_run(item: Item) -> dict[str, object]:
     }
 
 
-def read_claims(item: Item) -> Claim:
+def read_claims(item: Item | None) -> Claim:
     """One claim, or a list of them that all hold."""
-    claims = [read_claim(each) for each in item.items()]
-    runs = [claim.run for claim in claims if claim.run is not None]
+    claims = [_claim(each) for each in item.items()] if item else []
     return Claim(
-        tasks=tuple(term for claim in claims for term in claim.tasks),
-        run=frozenset.intersection(*runs) if runs else None,
-        wording=" and ".join(claim.wording for claim in claims if claim.wording),
+        tuple(term for claim in claims for term in claim.terms),
+        tuple(some for claim in claims for some in claim.alternatives),
+        " and ".join(claim.wording for claim in claims if claim.wording),
+        item.position if item else None,
     )
 
 
-def read_claim(item: Item | None) -> Claim:
-    fields = item.record(schema.CLAIM) if item else {}
-    tasks = fields["tasks"].entries() if "tasks" in fields else {}
-    subjects = [*tasks.items(), *([("the run", fields["run"])] if "run" in fields else [])]
-    return Claim(
-        tasks=tuple((key, _statuses(entry, "a task status", _TASK_GROUPS)) for key, entry in tasks.items()),
-        run=_statuses(fields["run"], "a run status", _RUN_GROUPS) if "run" in fields else None,
-        wording=" and ".join(f"{name} is {' or '.join(_words(entry))}" for name, entry in subjects),
-        position=item.position if item else None,
-    )
+def _claim(item: Item) -> Claim:
+    fields = item.record(schema.CLAIM)
+    terms, words = [], []
+    for key, entry in (fields["tasks"].entries() if "tasks" in fields else {}).items():
+        terms.append(Term(key, _statuses(entry, "a task status or a branch", _TASK_GROUPS), entry.position))
+        words.append(f"{key} is {' or '.join(_words(entry))}")
+    if "run" in fields:
+        terms.append(Term(RUN, _statuses(fields["run"], "a run status", _RUN_GROUPS)))
+        words.append(f"the run is {' or '.join(_words(fields['run']))}")
+    if "alert" in fields:
+        terms.append(Term(ALERT, _statuses(fields["alert"], "sent or none", _ALERT_GROUPS)))
+        words.append(
+            " or ".join(f"{'an' if word == 'sent' else 'no'} alert is sent" for word in sorted(terms[-1].values))
+        )
+    either = tuple(map(read_claims, fields["any"].items("a claim"))) if "any" in fields else None
+    if either is None:
+        return Claim(tuple(terms), (), " and ".join(words))
+    if not either or not all(claim.wording for claim in either):
+        raise fields["any"].error("'any' needs a list of claims, each of which says something")
+    return Claim(tuple(terms), (either,), " and ".join([*words, f"({' or '.join(claim.wording for claim in either)})"]))
+
+
+def read_including(item: Item | None) -> frozenset[Including]:
+    kinds = {kind.value: frozenset({kind}) for kind in Including} | {"all": frozenset(Including)}
+    entries = item.items() if item and item.node is not None else []
+    return frozenset(kind for entry in entries for kind in entry.word("a kind of scenario", kinds))
 
 
 def _words(item: Item) -> list[str]:
     return [word.strip() for name in item.names() for word in name.split(",")]
 
 
-def _statuses(item: Item, what: str, groups: Mapping[str, frozenset[_Status]]) -> frozenset[_Status]:
+def _statuses(item: Item, what: str, groups: Mapping[str, frozenset[str]]) -> frozenset[str]:
     words = _words(item)
     if not words or item.node is None:
         raise item.error(f"{item.name} lists no status")

@@ -3,7 +3,7 @@
 from wouldrun.model.expectation import Case, Property, ScenarioFile
 from wouldrun.model.job import Job
 from wouldrun.readers import schema
-from wouldrun.readers.expectations import read_claim, read_expect
+from wouldrun.readers.expectations import read_claims, read_expect, read_including
 from wouldrun.readers.loading import Selection, changed_job, file_fields, selection_in
 from wouldrun.readers.scripts import read_parameters, read_scenario
 from wouldrun.readers.sources import Document
@@ -50,9 +50,10 @@ def _property(item: Item) -> Property:
     assert item.position is not None
     return Property(
         name=fields["name"].text(),
-        when=read_claim(fields.get("when")),
-        then=read_claim(fields["then"]),
+        when=read_claims(fields.get("when")),
+        then=read_claims(fields["then"]),
         rules=fields["rules"].rules() if "rules" in fields else None,
         parameters=read_parameters(fields.get("parameters")),
+        including=read_including(fields.get("including")),
         position=item.position,
     )

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from wouldrun.model.status import Outcome, RuleSet
+from wouldrun.model.status import Including, Outcome, RuleSet
 
 Schema: TypeAlias = dict[str, Any]
 VERSION = 1
@@ -101,9 +101,11 @@ SCENARIO = _record(
     repairs=_list(REPAIR),
 ) | {"required": ["name"]}
 CLAIM = _record(
-    "Statuses, or the groups started, not_started and failed_or_timedout.",
-    tasks=_by_name(_one_or_more(_STATUS)),
+    "Statuses, branches, or the groups started, not_started and failed_or_timedout. Tasks go by path or pattern.",
+    tasks=_by_name(_one_or_more({"anyOf": [_STATUS, _BRANCH]})),
     run=_one_or_more(_STATUS),
+    alert={"enum": ["sent", "none"]},
+    any=_list({"$ref": "#/$defs/claim"}),
 )
 PROPERTY = _record(
     "A claim about every scenario.",
@@ -111,8 +113,9 @@ PROPERTY = _record(
     description=_TEXT,
     rules=_RULES,
     parameters=_PARAMETERS,
-    when=CLAIM,
-    then=CLAIM,
+    including=_one_or_more({"enum": [*(kind.value for kind in Including), "all"]}),
+    when=_one_or_more(CLAIM),
+    then=_one_or_more(CLAIM),
 ) | {"required": ["name", "then"]}
 FILE = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -131,5 +134,5 @@ FILE = {
         scenarios=_list(SCENARIO),
         properties=_list(PROPERTY),
     ),
-    "$defs": {"script": SCRIPT},
+    "$defs": {"script": SCRIPT, "claim": CLAIM},
 }

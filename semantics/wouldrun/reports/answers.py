@@ -1,13 +1,24 @@
 """Answers over every scenario, for people: the worst case, a proof, the risks."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from wouldrun.analysis.space import DESCRIPTION
-from wouldrun.analysis.wording import in_words
+from wouldrun.explanations.witnesses import in_words
 from wouldrun.model.durations import format_duration
-from wouldrun.model.status import RuleSet
+from wouldrun.model.job import Note
+from wouldrun.model.status import Including, RuleSet
 from wouldrun.model.words import counted, listing
-from wouldrun.reports.blocks import Grid, Heading, Prose, Section, command_block, keys_or_none, notes_section, titled
+from wouldrun.reports.blocks import (
+    Grid,
+    Heading,
+    Prose,
+    Section,
+    command_block,
+    keys_or_none,
+    notes_section,
+    titled,
+    untimed_remark,
+)
 
 if TYPE_CHECKING:
     from wouldrun.analysis.duration import Duration, TaskDuration
@@ -18,8 +29,18 @@ MORE_BUDGET = "Raise it with --budget."
 _MOST_ROWS = 50
 
 
-def scope(rules: RuleSet) -> Section:
-    return [Prose(f"Over every scenario, by the {rules} rules: {DESCRIPTION}.")]
+def scope(rules: RuleSet, including: Sequence[Including] = ()) -> Section:
+    wider = f", including {listing(including, 4)}" if including else ""
+    return [
+        Prose(f"Over every mix of failures and branches{wider}, by the {rules} rules (`wouldrun explain ANALYSIS`).")
+    ]
+
+
+def why_partial(notes: Sequence[Note], text: str) -> Prose:
+    """`text` follows the cause."""
+    if any(note.rule == "ANALYSIS-5" for note in notes):
+        return Prose(f"Some scenarios could be neither shown nor ruled out{text}. See the notes.")
+    return Prose(f"The budget ran out{text}. {MORE_BUDGET}")
 
 
 def in_time(seconds: float | None) -> str:
@@ -41,6 +62,13 @@ def duration_report(answer: "Duration") -> list[Section]:
         head.append(Prose(f"The budget ran out, so this is not exact. {MORE_BUDGET}", "Partial"))
     if answer.capped_by_job_timeout:
         head.append(Prose("the job's timeout_seconds", "Capped by"))
+    if answer.by_max_duration:
+        head.append(
+            Prose(
+                f"max_duration in facts, for {keys_or_none(answer.by_max_duration, 12)}. No timeout enforces it.",
+                "Rests on",
+            )
+        )
     if answer.critical_path:
         head.append(Prose(_path(answer.critical_path), "Critical path"))
     causes: dict[str, list[str]] = {}
@@ -56,10 +84,15 @@ def duration_report(answer: "Duration") -> list[Section]:
         text = f"{in_time(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
         head.append(Prose(text, "If all hang"))
     if answer.expected_seconds is not None:
-        head.append(Prose(f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}", "Expected"))
+        head.append(
+            Prose(
+                f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}{untimed_remark(answer.untimed)}",
+                "Expected",
+            )
+        )
     command = command_block(answer.witness.command if answer.witness else None)
     witness = titled(f"A run that takes {lower}", command)
-    return [head, _duration_grid(answer), witness, scope(answer.rules), notes_section(answer.notes)]
+    return [head, _duration_grid(answer), witness, scope(answer.rules, answer.including), notes_section(answer.notes)]
 
 
 def _duration_grid(answer: "Duration") -> Section:
@@ -67,7 +100,8 @@ def _duration_grid(answer: "Duration") -> Section:
 
     def cells(task: "TaskDuration") -> list[str]:
         planned = ["-" if each is None else in_time(each) for each in (task.expected_seconds, task.slack_seconds)]
-        own = [task.task_key, in_time(task.worst_case_seconds), in_time(task.hang_seconds)]
+        by_facts = " (max_duration)" * (task.task_key in answer.by_max_duration)
+        own = [task.task_key, in_time(task.worst_case_seconds) + by_facts, in_time(task.hang_seconds)]
         return [*own, *(planned if expected else ()), "yes" if task.task_key in critical else ""]
 
     tasks = answer.tasks
@@ -80,23 +114,30 @@ def _duration_grid(answer: "Duration") -> Section:
 
 
 def proof_report(proof: "Proof") -> list[Section]:
-    head: Section = [Heading(f"{proof.verdict.upper()}: {proof.claim}")]
+    unless = f", unless {listing((each.unless for each in proof.unless), last='or')}" if proof.unless else ""
+    head: Section = [Heading(f"{proof.verdict.upper()}{unless}: {proof.claim}")]
+    for each in proof.unless or ():
+        text = f"With --including {each.kind}: when {in_words(each.witness.outcomes)}, {each.instead}."
+        head += [Prose(text), *command_block(each.witness.command)]
+    if proof.verdict == "proved" and proof.unless is None:
+        head.append(Prose("Whether a job timeout or an early value overturns it was not settled."))
     if witness := proof.counterexample:
         which = "The smallest counterexample" if proof.complete else "A counterexample, perhaps not the smallest"
         head += [
-            Prose(f"{which}: when {in_words(witness.outcomes)}, {proof.instead}."),
+            Prose(f"{which}: when {in_words(witness.outcomes, witness.scenario)}, {proof.instead}."),
             *command_block(witness.command),
         ]
     elif proof.verdict == "vacuous":
         head.append(Prose("No scenario meets --when, so the claim says nothing."))
     elif proof.verdict == "undecided":
-        head.append(Prose(f"The budget ran out before an answer. {MORE_BUDGET}"))
-    return [head, scope(proof.rules), notes_section(proof.notes)]
+        head.append(why_partial(proof.notes, ", so there is no answer"))
+    return [head, scope(proof.rules, proof.including), notes_section(proof.notes)]
 
 
 def risks_report(risks: "Risks") -> list[Section]:
     by_size: dict[int, list[list[str]]] = {}
-    for keys in risks.sets:
+    impacts = {tuple(keys): impact for keys, impact in zip(risks.sets, risks.impacts, strict=True)}
+    for keys in sorted(risks.sets, key=lambda keys: (len(keys), -impacts[tuple(keys)].stops)):
         by_size.setdefault(len(keys), []).append(keys)
     ends = f"the run ends {risks.status}"
     if 0 in by_size:
@@ -109,19 +150,28 @@ def risks_report(risks: "Risks") -> list[Section]:
         verdict = none if risks.complete else "undecided"
     head: Section = [Heading(f"{risks.job}: {verdict}")]
     if not risks.complete:
-        head.append(Prose(f"The budget ran out, so this is partial, and there may be more. {MORE_BUDGET}"))
+        head.append(why_partial(risks.notes, ", so this is partial, and there may be more"))
     commands = {tuple(keys): witness for keys, witness in zip(risks.sets, risks.witnesses, strict=False)}
     sections = [head]
     for size, sets in by_size.items():
-        lines: Section = [Prose(", ".join(keys[0] for keys in sets))] if size == 1 else []
-        lines += [Prose(" + ".join(keys), "-") for keys in sets[:_MOST_ROWS] if size > 1]
-        if size > 1 and sets[_MOST_ROWS:]:
+        rows = [
+            [
+                " + ".join(keys),
+                f"{impacts[tuple(keys)].stops:,}",
+                "yes" if impacts[tuple(keys)].alert else "NOBODY IS TOLD",
+            ]
+            for keys in sets[:_MOST_ROWS]
+        ]
+        lines: Section = [Grid(["Fails", "Tasks stopped", "Alert"], rows)] if size else []
+        if size == 1 and sets[_MOST_ROWS:]:
+            lines.append(Prose(", ".join(keys[0] for keys in sets[_MOST_ROWS:]), "Also"))
+        elif sets[_MOST_ROWS:]:
             lines.append(Prose(f"--format json has the other {len(sets) - _MOST_ROWS:,}."))
-        if (witness := commands.get(tuple(sets[0]))) and witness.command:
+        if (witness := next(filter(None, map(commands.get, map(tuple, sets))), None)) and witness.command:
             lines += [Prose(f"To see it, when {in_words(witness.outcomes)}:"), *command_block(witness.command)]
         title = {0: "With no failure", 1: "Single points of failure", 2: "Pairs"}.get(size, f"Sets of {size}")
         sections.append(titled(title, lines))
-    return [*sections, scope(risks.rules), notes_section(risks.notes)]
+    return [*sections, scope(risks.rules, risks.including), notes_section(risks.notes)]
 
 
 def _sized(count: int, size: int) -> str:

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from wouldrun.model.job import Note
-from wouldrun.model.words import listing, sentence
+from wouldrun.model.words import counted, listing, sentence
 
 _LONGEST_COMMAND = 2000
 
@@ -60,3 +60,8 @@ def as_sentence(reason: str, names: Sequence[str] = ()) -> str:
 
 def keys_or_none(keys: Sequence[str], most: int = 40) -> str:
     return ", ".join(keys) if 0 < len(keys) <= most else listing(keys, most) or "none"
+
+
+def untimed_remark(paths: Sequence[str]) -> str:
+    verb = "count" if paths[1:] else "counts"
+    return f" ({counted(len(paths), 'task')} with no known duration {verb} as 0s)" if paths else ""

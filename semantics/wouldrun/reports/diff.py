@@ -2,10 +2,10 @@
 
 from wouldrun.analysis.changes import Change
 from wouldrun.analysis.diff import Diff, Difference
-from wouldrun.analysis.wording import in_words
+from wouldrun.explanations.witnesses import failures_in, in_words
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
-from wouldrun.reports.answers import MORE_BUDGET, in_time, scope
+from wouldrun.reports.answers import in_time, scope, why_partial
 from wouldrun.reports.blocks import Heading, Prose, Section, command_block, keys_or_none, notes_section, titled
 
 _MOST_LISTED = 12
@@ -25,7 +25,7 @@ def diff_report(diff: Diff) -> list[Section]:
     if diff.equivalent is False and not diff.differences and diff.complete:
         head.append(Prose("The run, and the tasks in both versions, end the same in every scenario."))
     if not diff.complete:
-        head.append(Prose(f"The budget ran out, so this is partial. {MORE_BUDGET}"))
+        head.append(why_partial(diff.notes, ", so this is partial"))
     if diff.truncated:
         head.append(Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all."))
     groups: dict[object, list[Difference]] = {}
@@ -36,7 +36,7 @@ def diff_report(diff: Diff) -> list[Section]:
         head,
         *(_group(groups[kind]) for kind in sorted(groups, key=lambda kind: kind is None)),
         titled("Attempts, times, alerts and defaults", _shortened([_change(change) for change in diff.changes])),
-        scope(diff.rules),
+        scope(diff.rules, diff.including),
         notes_section(diff.notes),
     ]
 
@@ -47,7 +47,7 @@ def _shortened(lines: list[Prose]) -> Section:
 
 
 def _failures(difference: Difference) -> list[str]:
-    return [key for key, outcome in difference.outcomes.items() if outcome in ("failure", "timeout")]
+    return failures_in(difference.outcomes)
 
 
 def _when(difference: Difference) -> str:
@@ -75,11 +75,9 @@ def _group(differences: list[Difference]) -> Section:
 
 
 def _task_changes(difference: Difference) -> str:
-    old, new = difference.old.task_statuses, difference.new.task_statuses
     groups: dict[str, list[str]] = {}
-    for key, status in new.items():
-        if old.get(key, status) is not status:
-            groups.setdefault(f"{old[key]} -> {status}", []).append(key)
+    for each in difference.tasks:
+        groups.setdefault(f"{each.old or 'not started'} -> {each.new or 'not started'}", []).append(each.task_key)
     return "; ".join(f"{listing(keys)} {change}" for change, keys in groups.items())
 
 

@@ -18,6 +18,8 @@ def tally(result: Findings, shown: Sequence[Finding]) -> str:
     ]
     text = f"Checked {counted(result.jobs, 'job')}: {listing(found) or 'no problems'}"
     text += f", with {result.ignored:,} more ignored." if result.ignored else "."
+    if hidden := [each.job or "" for each in result.findings if each.check == "fails-by-default" and each not in shown]:
+        text += f" With nothing scripted, {listing(hidden)} may fail or be skipped: see --show-info."
     if result.unchecked_targets:
         text += f" Other targets were not checked: {listing(result.unchecked_targets, 6)}. Name one with -t."
     if result.errors:

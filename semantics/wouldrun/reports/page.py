@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from wouldrun.analysis.duration import Duration
+from wouldrun.analysis.page import Data
 from wouldrun.analysis.risks import Risks
-from wouldrun.analysis.switchboard import Data
 from wouldrun.checks.finding import Finding
 from wouldrun.deploy.plan import Plan
 from wouldrun.model.source import Text

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from wouldrun.checks.catalogue import CHECKS, Check
-from wouldrun.explain.catalogue import FAMILIES, Rule
+from wouldrun.explanations.catalogue import FAMILIES, Rule
 from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim
 
 

@@ -6,7 +6,17 @@ from wouldrun.model.durations import format_duration
 from wouldrun.model.run import Notification, Run, TaskRun
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import counted, listing
-from wouldrun.reports.blocks import Grid, Heading, Prose, Section, as_sentence, keys_or_none, notes_section, titled
+from wouldrun.reports.blocks import (
+    Grid,
+    Heading,
+    Prose,
+    Section,
+    as_sentence,
+    keys_or_none,
+    notes_section,
+    titled,
+    untimed_remark,
+)
 from wouldrun.reports.timeline import timeline
 
 MOST_ROWS = 50
@@ -55,12 +65,16 @@ def _round(run: Run, title: str, every_task: bool, parameters: bool) -> list[Sec
 def _duration(run: Run) -> str:
     if run.duration_ms is None:
         return "it never ends"
-    return format_duration(run.duration_ms) + ("" if run.duration_ms else " (no task is given a --duration)")
+    return format_duration(run.duration_ms) + (
+        untimed_remark(run.untimed) if run.duration_ms else " (no task is given a --duration)"
+    )
 
 
 def _worst_case(run: Run) -> str:
     keys = [key for key, task in run.tasks.items() if task.worst_case_ms is None]
     why = f": nothing limits {listing(keys)}" if run.worst_case_ms is None else ""
+    if run.by_max_duration:
+        why += f". For {listing(run.by_max_duration)} it rests on max_duration in facts, which no timeout enforces"
     return f"{format_duration(run.worst_case_ms)}{why}"
 
 

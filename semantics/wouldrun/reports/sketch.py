@@ -7,7 +7,6 @@ from wouldrun.model.job import Alerts, Job, Task
 from wouldrun.model.status import RunIf
 from wouldrun.model.words import counted, listing
 from wouldrun.reports.blocks import Grid, Prose, Section
-from wouldrun.rules.conditions import SYMBOLS
 
 
 def job_sketch(job: Job) -> Section:
@@ -43,7 +42,7 @@ def task_settings(task: Task) -> Iterator[str]:
     if task.run_if is not RunIf.ALL_SUCCESS:
         yield f"Run if: {task.run_if.label}"
     if task.condition:
-        yield f"If/else: {task.condition.left} {SYMBOLS[task.condition.op]} {task.condition.right}"
+        yield f"If/else: {task.condition.left} {task.condition.op.symbol} {task.condition.right}"
     if task.for_each:
         pace = f", concurrency {task.for_each.concurrency}" if task.for_each.concurrency > 1 else ""
         yield f"For each of {task.for_each.inputs[:200]}{pace}"

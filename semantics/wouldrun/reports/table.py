@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from typing import cast
 
 from wouldrun.analysis.table import ANY, Cells, Rows
 from wouldrun.model.status import RunStatus, TaskStatus
@@ -14,16 +15,21 @@ from wouldrun.reports.markdown import as_markdown, table_lines
 from wouldrun.reports.terminal import aligned, as_text, one_line
 
 _CHUNK = 4096
-_SYMBOLS = {
+_SYMBOLS: dict[TaskStatus | None, tuple[str, str]] = {
     TaskStatus.SUCCESS: (".", "succeeds"),
     TaskStatus.FAILED: ("F", "fails"),
     TaskStatus.TIMEDOUT: ("T", "times out"),
     TaskStatus.UPSTREAM_FAILED: ("u", "is upstream failed"),
     TaskStatus.EXCLUDED: ("x", "is excluded"),
     TaskStatus.DISABLED: ("d", "is disabled"),
+    TaskStatus.CANCELED: ("C", "is canceled"),
+    TaskStatus.UPSTREAM_CANCELED: ("c", "is upstream canceled"),
+    None: ("-", "is in a child job that never starts"),
 }
 _BRANCH_SYMBOLS = {"true": "y", "false": "n"}
+_USUAL = ("none", "on success", "some")
 _VERBS = {
+    "canceled": ("is canceled", "are canceled"),
     "failure": ("fails", "fail"),
     "timeout": ("times out", "time out"),
     "disabled": ("is disabled", "are disabled"),
@@ -47,6 +53,11 @@ def cut_notice(rows: Rows) -> str:
     }[rows.cut_by]
 
 
+def _named(statuses: Sequence[TaskStatus | None]) -> Iterable[str]:
+    """None is for a task of a child job that never starts."""
+    return cast("Sequence[str]", statuses) if None not in statuses else [status or "-" for status in statuses]
+
+
 def _headers(rows: Rows) -> list[str]:
     statuses = [] if rows.form == "summary" else [f"status of {key}" for key in rows.task_keys]
     return [*(f"outcome of {key}" for key in rows.columns), *statuses, "run"]
@@ -58,11 +69,16 @@ def table_csv(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     csv.writer(header, lineterminator="\n").writerow(map(one_line, _headers(rows)))
     yield header.getvalue()
     for chunk in _chunks(cells):
-        yield ("\n".join([",".join([*choices, *statuses, status]) for choices, statuses, status in chunk]) + "\n")
+        yield (
+            "\n".join([",".join([*choices, *_named(statuses), status]) for choices, statuses, status in chunk]) + "\n"
+        )
 
 
 def table_json(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
-    yield compact_json({"version": 1, "job": rows.job, "rules": rows.rules})[:-1] + ', "rows": ['
+    yield (
+        compact_json({"version": 1, "job": rows.job, "rules": rows.rules, "including": rows.including})[:-1]
+        + ', "rows": ['
+    )
     for number, chunk in enumerate(_chunks(cells)):
         yield "," * bool(number) + ",".join(f"\n  {compact_json(rows.row(each))}" for each in chunk)
     yield ("\n], " + compact_json({"complete": not rows.cut_by, "cut_by": rows.cut_by, "notes": rows.notes})[1:] + "\n")
@@ -72,7 +88,9 @@ def table_markdown(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     yield as_markdown([_opening(rows)]) + "\n"
     count = 0
     for chunk in _chunks(cells):
-        lines = table_lines(_headers(rows), ([*choices, *statuses, status] for choices, statuses, status in chunk))
+        lines = table_lines(
+            _headers(rows), ([*choices, *_named(statuses), status] for choices, statuses, status in chunk)
+        )
         yield "\n".join(lines[2:] if count else lines) + "\n"
         count += len(chunk)
     yield "\n" + as_markdown(_closing(rows, count))
@@ -94,7 +112,7 @@ def _opening(rows: Rows) -> Section:
     total = total or f"over 2^{(rows.combinations - 1).bit_length() - 1:,} combinations"
     scope = (
         f"Each task that varies takes {listing(rows.outcomes, 4, 'or')} where it can, and each undecided If/else "
-        "goes either way. Nothing is canceled, and the job timeout does not fire."
+        f"goes either way{f', including {listing(rows.including, 4)}' * bool(rows.including)} (`wouldrun explain ANALYSIS`)."
     )
     return [Heading(f"{rows.job}: {total}, by the {rows.rules} rules"), Prose(scope)]
 
@@ -108,13 +126,15 @@ def _in_full(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
     headers = [one_line(name) for name in (*rows.columns, "=>", *rows.task_keys, "Run")]
     if sum(max(len(header) + 4, 9) for header in headers) > width + 6:
         return None
-    lines = aligned(headers, [[*choices, "", *statuses, status] for choices, statuses, status in chunk])
+    lines = aligned(headers, [[*choices, "", *_named(statuses), status] for choices, statuses, status in chunk])
     return lines if len(lines[1]) <= width else None
 
 
 def _in_symbols(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
     """A task's status shows its choice, since one that does not start has none. `--full` shows both."""
     keys = rows.task_keys
+    if not {choice for choices, _, _ in chunk for choice in choices} <= {*_VERBS, ANY}:
+        return None
     named = [*rows.columns, *keys] if rows.form == "full" else keys
     if 2 * len(named) + max(map(len, RunStatus)) + 4 > width or any(2 * len(named) + len(key) > width for key in keys):
         return None
@@ -127,17 +147,19 @@ def _in_symbols(rows: Rows, chunk: list[Cells], width: int) -> list[str] | None:
         for key, each in zip(keys, statuses, strict=True):
             symbols.append(_status_symbol(each, chosen.get(key, ANY)))
         lines.append(f"{' '.join(symbols)}  {status}")
-    legend = [f"{symbol} {verb}" for symbol, verb in _SYMBOLS.values()]
+    legend = [
+        f"{symbol} {verb}" for status, (symbol, verb) in _SYMBOLS.items() if any(status in cells[1] for cells in chunk)
+    ]
     legend += ["! fails by a rule", "y/n an If/else is true/false"]
     halves = "The first columns are outcomes, and the rest are statuses. " if rows.form == "full" else ""
     return [*lines, "", as_text([[Prose(f"{halves}Key: {', '.join(legend)}.")]], width).rstrip()]
 
 
 def _choice_symbol(choice: str) -> str:
-    return (_BRANCH_SYMBOLS | {"failure": "F", "timeout": "T", "disabled": "d"}).get(choice, ".")
+    return (_BRANCH_SYMBOLS | {"failure": "F", "timeout": "T", "disabled": "d", "canceled": "C"}).get(choice, ".")
 
 
-def _status_symbol(status: TaskStatus, choice: str) -> str:
+def _status_symbol(status: TaskStatus | None, choice: str) -> str:
     if status is TaskStatus.FAILED and choice not in ("failure", "timeout"):
         return "!"
     return _BRANCH_SYMBOLS.get(choice, ".") if status is TaskStatus.SUCCESS else _SYMBOLS[status][0]
@@ -149,12 +171,15 @@ def _in_sentences(rows: Rows, chunk: list[Cells]) -> Section:
     ]
 
 
-def _sentence(rows: Rows, choices: Sequence[str], statuses: Sequence[TaskStatus]) -> str:
+def _sentence(rows: Rows, choices: Sequence[str], statuses: Sequence[TaskStatus | None]) -> str:
     groups: dict[str, list[str]] = {}
     for key, choice in zip(rows.columns, choices, strict=True):
         groups.setdefault(choice, []).append(key)
     told = [word for word in _VERBS if word in groups and (word != "success" or rows.form == "summary")]
     parts = [f"{listing(groups[word], len(rows.columns))} {_VERBS[word][len(groups[word]) > 1]}" for word in told]
+    parts += [
+        f"{listing(keys, len(keys))}: {word}" for word, keys in groups.items() if word not in (*_VERBS, ANY, *_USUAL)
+    ]
     if rows.form == "summary":
         return "; ".join(parts) or "always"
     idle = (TaskStatus.UPSTREAM_FAILED, TaskStatus.EXCLUDED, TaskStatus.DISABLED)

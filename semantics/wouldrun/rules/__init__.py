@@ -1,1 +1,1 @@
-"""The platform's decisions, each written once as a pure function."""
+"""The platform, and nothing else. `run.py` is the whole, and each other file is a page of the documentation."""

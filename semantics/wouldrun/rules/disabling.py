@@ -1,31 +1,25 @@
-"""Knock-on disabling, which is settled before the run starts (DIS-1 to DIS-3)."""
+"""How disabling spreads to the tasks below (DIS-2, DIS-3)."""
 
-from collections.abc import Collection, Iterable
-
-from wouldrun.model.graph import Graph
-from wouldrun.model.job import Task
-from wouldrun.model.status import RuleSet
-from wouldrun.rules.logic import BOOLEANS
-from wouldrun.rules.run_if import disables, survives_disabling
-from wouldrun.rules.task_values import control_suppliers
+from wouldrun.model.status import RunIf
+from wouldrun.rules.logic import Bit, Logic
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.run_if import Edges
 
 
-def outlives_its_supplier(graph: Graph, rules: RuleSet, task: Task, disabled: Collection[str]) -> bool:
-    suppliers = control_suppliers(graph, task) if disabled else ()
-    return survives_disabling(BOOLEANS, rules, any(key in disabled for key in suppliers))
+def is_taken_along(logic: Logic[Bit], run_if: RunIf, some_disabled: Bit, some_enabled: Bit) -> Bit:
+    """DIS-2: whether disabled dependencies alone put the condition out of reach."""
+    if run_if is RunIf.ALL_DONE:
+        return logic.false
+    if run_if in (RunIf.ALL_SUCCESS, RunIf.ALL_FAILED):
+        return some_disabled
+    return logic.all((some_disabled, logic.not_(some_enabled)))
 
 
-def disabled_tasks(graph: Graph, rules: RuleSet, turned_off: Iterable[str], exempt: Collection[str] = ()) -> set[str]:
-    """The tasks `turned_off`, and those that they take with them. `exempt` tasks are never taken."""
-    disabled = set(turned_off)
-    if not disabled:
-        return disabled
-    for task in graph.order:
-        states = {parent in disabled for parent in graph.parents[task.key]}
-        if (
-            task.key not in exempt
-            and disables(BOOLEANS, task.run_if, True in states, False in states)
-            and not outlives_its_supplier(graph, rules, task, disabled)
-        ):
-            disabled.add(task.key)
-    return disabled
+def with_supplier_disabled(logic: Logic[Bit], rules: Rules, some: Edges[Bit], supplier_disabled: Bit) -> Edges[Bit]:
+    """DIS-3: an If/else or For each task then takes its disabled dependencies for successes, starts, and fails."""
+    if not rules.follows_documentation(Doubt.SUPPLIER_DISABLED):
+        return some
+    return some._replace(
+        success=logic.any((some.success, logic.all((some.disabled, supplier_disabled)))),
+        disabled=logic.all((some.disabled, logic.not_(supplier_disabled))),
+    )

@@ -1,18 +1,30 @@
-"""The three operations that the rules are written over, so that one text serves booleans and circuits."""
+"""The operations that the rules are written over, so that one text serves one scenario and all of them."""
 
-from collections.abc import Iterable
-from typing import Protocol, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Protocol, TypeAlias, TypeVar
 
 Bit = TypeVar("Bit")
+Name = TypeVar("Name")
+# When each name holds. One that never does is left out, so that a single scenario has a single entry.
+Cases: TypeAlias = Mapping[Name, Bit]
 
 
 class Logic(Protocol[Bit]):
+    """`true` and `false` are each one object, and are told by identity."""
+
+    true: Bit
+    false: Bit
+
     def all(self, bits: Iterable[Bit], /) -> Bit: ...
+
     def any(self, bits: Iterable[Bit], /) -> Bit: ...
+
     def not_(self, bit: Bit, /) -> Bit: ...
 
 
 class Booleans:
+    true, false = True, False
+
     def all(self, bits: Iterable[bool], /) -> bool:
         return all(bits)
 
@@ -24,3 +36,48 @@ class Booleans:
 
 
 BOOLEANS = Booleans()
+
+
+def cases(logic: Logic[Bit], pairs: Iterable[tuple[Name, Bit]]) -> dict[Name, Bit]:
+    """A name holds when any of its bits does."""
+    false, found, repeated = logic.false, dict[Name, Bit](), dict[Name, list[Bit]]()
+    for name, bit in pairs:
+        if bit is false:
+            continue
+        if name in found:
+            repeated.setdefault(name, [found[name]]).append(bit)
+        found[name] = bit
+    for name, bits in repeated.items():
+        found[name] = logic.any(bits)
+    return found
+
+
+def only_if(logic: Logic[Bit], when: Bit, some: Cases[Name, Bit]) -> Cases[Name, Bit]:
+    if when is logic.true or not some:
+        return some
+    return cases(logic, [(name, logic.all((when, bit))) for name, bit in some.items()])
+
+
+def unless(logic: Logic[Bit], usual: Cases[Name, Bit], when: Bit, instead: Name) -> Cases[Name, Bit]:
+    if when is logic.false:
+        return usual
+    return cases(logic, [*only_if(logic, logic.not_(when), usual).items(), (instead, when)])
+
+
+def among(logic: Logic[Bit], some: Cases[Name, Bit], names: Iterable[Name]) -> Bit:
+    return logic.any([some[name] for name in names if name in some])
+
+
+def differ(logic: Logic[Bit], one: Bit, other: Bit) -> Bit:
+    return logic.any((logic.all((one, logic.not_(other))), logic.all((logic.not_(one), other))))
+
+
+def disagree(logic: Logic[Bit], one: Cases[Name, Bit], other: Cases[Name, Bit]) -> Bit:
+    """For two sets of cases, in each of which exactly one holds."""
+    return logic.any([logic.all((bit, logic.not_(other.get(name, logic.false)))) for name, bit in one.items()])
+
+
+def sole(some: Cases[Name, bool]) -> Name:
+    """What holds in a single scenario."""
+    (name,) = some
+    return name

@@ -1,12 +1,13 @@
 """Dynamic value references: their syntax, and which names exist (REF-1 to REF-4)."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from msgspec import Struct
 
 from wouldrun.model.job import SUBSTITUTION
+from wouldrun.model.status import FAILURES, TaskStatus
 
 BRACES = re.compile(r"\{\{([^{}]*)\}\}")
 _NAME = r"(?:`[^`]+`|[\w-]+)"
@@ -90,6 +91,7 @@ def _exists(path: tuple[str, ...]) -> bool:
     return any(all(wanted in ("*", name) for wanted, name in zip(form, path, strict=True)) for form in forms)
 
 
+@lru_cache(maxsize=8192)
 def parse_reference(inside: str) -> Reference | None:
     """What stands between the braces. None if the platform leaves it as text."""
     inside = inside.strip()
@@ -109,29 +111,76 @@ def sole_reference(text: str) -> Reference | None:
     return parse_reference(match[1]) if match else None
 
 
+class Unknown(Struct, frozen=True):
+    """A reference or a bundle variable with no value here. Equal ones stand for the same text."""
+
+    owner: str  # the path of the task that it belongs to, or what stands before the keys in its run
+    name: Reference | str
+    never_empty: bool = False
+
+
+Parts = tuple[str | Unknown, ...]
+
+
 class Resolved(Struct, frozen=True):
-    """Text with what is known filled in. If not `known`, a reference or a variable is still in it."""
+    """Text with what is known filled in. `parts` is the same in pieces, if a reference or variable is still in it."""
 
     text: str
-    known: bool = True
+    parts: Parts = ()
+
+    @property
+    def known(self) -> bool:
+        return not self.parts
 
 
-Lookup = Callable[[Reference], Resolved | None]
+Lookup = Callable[[Reference], Resolved | Unknown | None]
 
 
-def resolve(text: str, lookup: Lookup) -> Resolved:
+def unknown_at(path: str, reference: Reference) -> Unknown:
+    """What a reference with no known value is to the task at `path`."""
+    if reference.path[0] in ("task", "task_retry_count", "input"):
+        return Unknown(path, reference)
+    return Unknown("" if reference.path[0] == "workspace" else path[: path.rfind("/") + 1], reference)
+
+
+def resolve(text: str, lookup: Lookup = lambda _: None, path: str = "") -> Resolved:
+    """For the task at `path`."""
     if "{" not in text:
         return Resolved(text)
-    known = not SUBSTITUTION.search(text)
+    shown, parts = [], list[str | Unknown]()
+    for index, piece in enumerate(BRACES.split(text)):
+        written = f"{{{{{piece}}}}}" if index % 2 else piece
+        reference = parse_reference(piece) if index % 2 else None
+        value = (lookup(reference) or unknown_at(path, reference)) if reference else None
+        shown.append(value.text if isinstance(value, Resolved) else written)
+        if value is None:
+            pieces = enumerate(SUBSTITUTION.split(written))
+            parts += [Unknown("", f"${{{each}}}") if place % 2 else each for place, each in pieces]
+        else:
+            parts += (value.parts or [value.text]) if isinstance(value, Resolved) else [value]
+    return Resolved("".join(shown), () if all(isinstance(part, str) for part in parts) else joined(parts))
 
-    def fill(match: re.Match[str]) -> str:
-        nonlocal known
-        reference = parse_reference(match[1])
-        if reference is None:
-            # `{{tasks.${var.x}.values.n}}` is unknown already; anything else stays literal.
-            return match[0]
-        value = lookup(reference)
-        known = known and value is not None and value.known
-        return match[0] if value is None else value.text
 
-    return Resolved(BRACES.sub(fill, text), known)
+def joined(parts: Iterable[str | Unknown]) -> Parts:
+    """With neighbouring texts made one, and no empty ones."""
+    whole: list[str | Unknown] = []
+    for part in parts:
+        if isinstance(part, str) and whole and isinstance(whole[-1], str):
+            whole[-1] += part
+        elif part:
+            whole.append(part)
+    return tuple(whole)
+
+
+STATES = (("result_state",), ("error_code",), ("execution_count",))
+
+
+def state_of(unknown: Unknown, status: TaskStatus, executions: int) -> str | Unknown:
+    """REF-1, REF-3: what a reference to one of an upstream task's `STATES` gives."""
+    assert isinstance(unknown.name, Reference)
+    match unknown.name.path[2]:
+        case "result_state":
+            return status.lower()
+        case "execution_count":
+            return str(executions)
+    return "" if status is TaskStatus.SUCCESS else Unknown(unknown.owner, unknown.name, status in FAILURES)

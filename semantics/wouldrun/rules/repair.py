@@ -3,35 +3,38 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from wouldrun.model.graph import Graph
-from wouldrun.model.job import Note
-from wouldrun.model.status import RuleSet, TaskStatus
-from wouldrun.rules.logic import BOOLEANS, Bit, Logic
+from wouldrun.model.status import TaskStatus
+from wouldrun.rules.logic import BOOLEANS, Bit, Cases, Logic
+from wouldrun.rules.rule_sets import Rules
 from wouldrun.rules.run_if import FAILED_OR_CANCELED
-
-ONE_TASK = Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
 
 
 def needs_repair(
-    logic: Logic[Bit], rules: RuleSet, graph: Graph, unsuccessful: Mapping[str, Bit], excluded: Mapping[str, Bit]
-) -> Mapping[str, Bit]:
+    logic: Logic[Bit], rules: Rules, graph: Graph, statuses: Mapping[str, Cases[TaskStatus, Bit]]
+) -> dict[str, Bit]:
     """Whether each task is in the default repair set."""
-    if rules is RuleSet.OBSERVED:
+    unsuccessful = {
+        key: logic.any([bit for status, bit in statuses[key].items() if status in FAILED_OR_CANCELED])
+        for key in graph.tasks
+    }
+    if not rules.documented or not any(TaskStatus.EXCLUDED in each for each in statuses.values()):
         return unsuccessful
     tainted: dict[str, Bit] = {}
-    selected: dict[str, Bit] = {}
+    selected = dict(unsuccessful)
     for task in graph.order:
         key = task.key
         below_failure = logic.any([tainted[parent] for parent in graph.parents[key]])
         tainted[key] = logic.any((unsuccessful[key], below_failure))
-        selected[key] = logic.any((unsuccessful[key], logic.all((excluded[key], below_failure))))
+        if TaskStatus.EXCLUDED in statuses[key]:
+            selected[key] = logic.any(
+                (unsuccessful[key], logic.all((statuses[key][TaskStatus.EXCLUDED], below_failure)))
+            )
     return selected
 
 
-def repair_set(rules: RuleSet, graph: Graph, statuses: Mapping[str, TaskStatus]) -> list[str]:
-    unsuccessful = {key: status in FAILED_OR_CANCELED for key, status in statuses.items()}
-    excluded = {key: status is TaskStatus.EXCLUDED for key, status in statuses.items()}
-    selected = needs_repair(BOOLEANS, rules, graph, unsuccessful, excluded)
-    return [key for key in graph.tasks if selected[key]]
+def repair_set(rules: Rules, graph: Graph, statuses: Mapping[str, TaskStatus]) -> list[str]:
+    selected = needs_repair(BOOLEANS, rules, graph, {key: {status: True} for key, status in statuses.items()})
+    return [key for key, needed in selected.items() if needed]
 
 
 def selector_key(selector: str) -> str:

@@ -1,9 +1,13 @@
 """When a task is tried again, and how long that can take (RETRY-1 to RETRY-5)."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from wouldrun.model.job import Task
-from wouldrun.model.status import RuleSet, TaskStatus
+from wouldrun.model.run import Attempt
+from wouldrun.model.status import FAILURES, Outcome, TaskStatus
+from wouldrun.rules.rule_sets import Doubt, Rules
 
 UNLIMITED = -1
 _SERVERLESS_KINDS = ("notebook_task", "spark_python_task", "python_wheel_task", "spark_jar_task")
@@ -42,10 +46,106 @@ def auto_optimized(task: Task) -> bool:
     return task.kind in _SERVERLESS_KINDS and not task.names_compute and not task.disable_auto_optimization
 
 
-def policy_of(task: Task, rules: RuleSet) -> Policy:
+def policy_of(task: Task, rules: Rules) -> Policy:
     if task.condition or task.for_each:
         return Policy(0, 0, 0, task.timeout_ms)
     asked = None if task.max_retries == UNLIMITED else task.max_retries
-    unasked = rules is RuleSet.OBSERVED and asked == 0 and auto_optimized(task)
+    unasked = not rules.follows_documentation(Doubt.SERVERLESS_RETRY) and asked == 0 and auto_optimized(task)
     after_timeout = asked if task.retry_on_timeout else 0
+    if (
+        asked
+        and rules.switched is Doubt.SERVERLESS_RETRY_IS_A_MINIMUM
+        and not rules.documented
+        and auto_optimized(task)
+    ):
+        asked += 1
     return Policy(1 if unasked else asked, after_timeout, task.retry_interval_ms, task.timeout_ms, unasked)
+
+
+# How an attempt ends, and how long it takes (None: for ever).
+Step = tuple[TaskStatus, int | None]
+
+STATUS_OF = {
+    Outcome.SUCCESS: TaskStatus.SUCCESS,
+    Outcome.FAILURE: TaskStatus.FAILED,
+    Outcome.TIMEOUT: TaskStatus.TIMEDOUT,
+    Outcome.CANCELED: TaskStatus.CANCELED,
+    # A disabled task gets this far only when a repair or a partial run forces it to.
+    Outcome.DISABLED: TaskStatus.SUCCESS,
+}
+_MOST_LISTED = 50
+
+
+class Attempts(Struct, frozen=True):
+    status: TaskStatus
+    count: int | None
+    end_ms: int | None
+    history: tuple[Attempt, ...]
+    cut: bool = False  # by the deadline
+
+    @property
+    def retried(self) -> bool:
+        """Whether an attempt failed that was not to be the last."""
+        return self.count not in (0, 1) or (self.cut and any(each.status in FAILURES for each in self.history))
+
+
+def scripted_steps(
+    results: Sequence[Outcome], durations: Sequence[int], timeout_ms: int, *, can_hang: bool = False
+) -> list[Step]:
+    """With no timeout of its own, a scripted timeout hangs if it `can_hang`, until something else ends it."""
+    steps: list[Step] = []
+    for number in range(max(len(results), len(durations))):
+        status = STATUS_OF[results[min(number, len(results) - 1)]]
+        length = durations[min(number, len(durations) - 1)]
+        if timeout_ms and (status is TaskStatus.TIMEDOUT or length > timeout_ms):
+            steps.append((TaskStatus.TIMEDOUT, timeout_ms))
+        elif can_hang and status is TaskStatus.TIMEDOUT:
+            steps.append((TaskStatus.RUNNING, None))
+        else:
+            steps.append((status, length))
+    return steps
+
+
+def play_attempts(policy: Policy, steps: Sequence[Step], start_ms: int, deadline: int | None) -> Attempts:
+    """The last step repeats, and a billion retries cost no more than one.
+
+    An attempt may end on the deadline, but not begin there and take time.
+    """
+    history: list[Attempt] = []
+    number, now = 0, start_ms
+    while deadline is None or now <= deadline:
+        status, length = steps[min(number, len(steps) - 1)]
+        if length is not None and number >= len(steps) - 1:
+            repeats = _repeats(policy, status, length, number, None if deadline is None else deadline - now)
+            history += _row(status, now, length, policy.period(length), repeats)
+            if repeats is None:
+                endless = TaskStatus.RUNNING if deadline is None else TaskStatus.CANCELED
+                return Attempts(endless, None, deadline, tuple(history), cut=deadline is not None)
+            number, now = number + repeats, now + repeats * policy.period(length)
+        if deadline is not None and (length is None or now + length > deadline):
+            if now < deadline:
+                history.append(Attempt(TaskStatus.CANCELED, now, deadline))
+                number += 1
+            break
+        end = None if length is None else now + length
+        history.append(Attempt(status, now, end))
+        if length is None or not policy.retries(status, number):
+            return Attempts(status, number + 1, end, tuple(history))
+        number, now = number + 1, now + policy.period(length)
+    return Attempts(TaskStatus.CANCELED, number, deadline, tuple(history), cut=True)
+
+
+def _repeats(policy: Policy, status: TaskStatus, length: int, number: int, time_left: int | None) -> int | None:
+    """How many like attempts are followed by another that begins in time."""
+    allowed, period = policy.allowance(status), policy.period(length)
+    repeats = None if allowed is None else max(allowed - number, 0)
+    if time_left is None or not period:
+        return repeats
+    in_time = max(time_left - 1, 0) // period
+    return in_time if repeats is None else min(repeats, in_time)
+
+
+def _row(status: TaskStatus, start: int, length: int, period: int, count: int | None) -> list[Attempt]:
+    if count is None or count > _MOST_LISTED:
+        return [Attempt(status, start, start + length, count)]
+    return [Attempt(status, start + index * period, start + index * period + length) for index in range(count)]

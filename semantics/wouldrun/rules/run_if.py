@@ -1,12 +1,12 @@
-"""Whether a task starts, given how its dependencies ended, and what it is if it does not."""
+"""Whether a task's dependencies let it start, and what it is if they do not (RUNIF-1 to RUNIF-8, COND-5, COND-8)."""
 
-from collections.abc import Mapping
 from enum import StrEnum
-from functools import cache
-from itertools import combinations
+from typing import Generic, NamedTuple
 
-from wouldrun.model.status import HANDLERS, RuleSet, RunIf, TaskStatus
-from wouldrun.rules.logic import BOOLEANS, Bit, Logic
+from wouldrun.model.status import HANDLERS, RunIf, TaskStatus
+from wouldrun.rules.ending import Ending
+from wouldrun.rules.logic import Bit, Cases, Logic, cases, differ, unless
+from wouldrun.rules.rule_sets import Doubt, Rules
 
 
 class Edge(StrEnum):
@@ -20,9 +20,24 @@ class Edge(StrEnum):
     DISABLED = "D"
 
 
+class Edges(NamedTuple, Generic[Bit]):
+    """Which classes occur among a task's dependencies. How often makes no difference."""
+
+    success: Bit
+    failed: Bit
+    canceled: Bit
+    excluded: Bit
+    unmatched: Bit
+    disabled: Bit
+
+
 class Verdict(StrEnum):
     STARTS = "starts"
+    TURNED_OFF = "turned off"
+    UNSELECTED = "unselected"
     DISABLED = "disabled"
+    BLOCKED = "blocked"
+    STOPPED = "stopped"
     IDLE_ROOT = "idle root"
     ALL_EXCLUDED = "all excluded"
     UPSTREAM_FAILED = "upstream failed"
@@ -32,7 +47,11 @@ class Verdict(StrEnum):
 
 RUNS = "RUNS"  # stands beside the statuses of skipped tasks, for one that starts
 SKIPPED_AS = {
+    Verdict.TURNED_OFF: TaskStatus.DISABLED,
+    Verdict.UNSELECTED: TaskStatus.DISABLED,
     Verdict.DISABLED: TaskStatus.DISABLED,
+    Verdict.BLOCKED: TaskStatus.BLOCKED,
+    Verdict.STOPPED: TaskStatus.UPSTREAM_CANCELED,
     Verdict.IDLE_ROOT: TaskStatus.EXCLUDED,
     Verdict.ALL_EXCLUDED: TaskStatus.EXCLUDED,
     Verdict.UPSTREAM_FAILED: TaskStatus.UPSTREAM_FAILED,
@@ -50,83 +69,80 @@ EDGE_OF = {
     TaskStatus.DISABLED: Edge.DISABLED,
 }
 FAILED_OR_CANCELED = frozenset(status for status, edge in EDGE_OF.items() if edge in (Edge.FAILED, Edge.CANCELED))
+Decision = tuple[Cases[Verdict, Bit], Cases[Doubt, Bit]]  # exactly one verdict, and what that rests on
 
 
-def edge_class(status: TaskStatus, branch: str | None, wanted: str | None) -> Edge:
-    """`wanted` is the outcome that the dependency names, and `branch` the one that the If/else gave."""
-    edge = EDGE_OF[status]
-    if wanted is not None and edge in (Edge.SUCCESS, Edge.EXCLUDED) and branch != wanted:
-        return Edge.UNMATCHED
-    return edge
+def edge_from(logic: Logic[Bit], ending: Ending[Bit], outcome: str | None) -> dict[Edge, Bit]:
+    """The class of a dependency on a task that ended so. `outcome` is the one that it names, of an If/else."""
+    classes = cases(logic, [(EDGE_OF[status], bit) for status, bit in ending.statuses.items() if status in EDGE_OF])
+    if outcome is None:
+        return classes
+    succeeded, excluded = classes.pop(Edge.SUCCESS, logic.false), classes.pop(Edge.EXCLUDED, logic.false)
+    true, false = ending.true, logic.all((succeeded, logic.not_(ending.true)))
+    taken, other = (true, false) if outcome == "true" else (false, true)
+    return classes | cases(logic, [(Edge.SUCCESS, taken), (Edge.UNMATCHED, other), (Edge.UNMATCHED, excluded)])
 
 
-def disables(logic: Logic[Bit], run_if: RunIf, some_disabled: Bit, some_enabled: Bit) -> Bit:
-    """DIS-2: whether disabled dependencies alone put the condition out of reach."""
-    if run_if is RunIf.ALL_DONE:
-        return logic.any(())
-    if run_if in (RunIf.ALL_SUCCESS, RunIf.ALL_FAILED):
-        return some_disabled
-    return logic.all((some_disabled, logic.not_(some_enabled)))
-
-
-def decide_root(rules: RuleSet, run_if: RunIf) -> Verdict:
+def decide_root(logic: Logic[Bit], rules: Rules, run_if: RunIf) -> Decision[Bit]:
     """RUNIF-8: a task with no dependencies."""
-    return Verdict.IDLE_ROOT if rules is RuleSet.OBSERVED and run_if in HANDLERS else Verdict.STARTS
+    if run_if not in HANDLERS:
+        return {Verdict.STARTS: logic.true}, {}
+    verdict = Verdict.STARTS if rules.follows_documentation(Doubt.ROOT_ALWAYS_STARTS) else Verdict.IDLE_ROOT
+    return {verdict: logic.true}, {Doubt.ROOT_ALWAYS_STARTS: logic.true}
 
 
-def decide(logic: Logic[Bit], rules: RuleSet, run_if: RunIf, some: Mapping[Edge, Bit]) -> dict[Verdict, Bit]:
-    """RUNIF-3, -4, -6 and -7, for a task that DIS-2 spares.
-
-    `some` says which classes of edge occur. Exactly one verdict holds.
-    """
-    all_, any_, not_ = logic.all, logic.any, logic.not_
-    success, excluded, failed = some[Edge.SUCCESS], some[Edge.EXCLUDED], some[Edge.FAILED]
-    bad = any_((failed, some[Edge.CANCELED]))
-    idle = any_((excluded, some[Edge.UNMATCHED]))
-    live = any_((success, bad, some[Edge.DISABLED], not_(idle)))
-    if rules is RuleSet.DOCUMENTED:
-        success, excluded = any_((success, excluded)), any_(())
+def is_met(logic: Logic[Bit], run_if: RunIf, some: Edges[Bit]) -> Bit:
+    """RUNIF-4."""
     match run_if:
         case RunIf.ALL_SUCCESS:
-            met = not_(any_((bad, excluded, some[Edge.UNMATCHED])))
+            return logic.not_(logic.any((some.failed, some.canceled, some.excluded, some.unmatched)))
         case RunIf.AT_LEAST_ONE_SUCCESS:
-            met = success
+            return some.success
         case RunIf.NONE_FAILED:
-            met = not_(bad)
+            return logic.not_(logic.any((some.failed, some.canceled)))
         case RunIf.ALL_DONE:
-            met = all_(())
+            return logic.true
         case RunIf.AT_LEAST_ONE_FAILED:
-            met = bad
+            return logic.any((some.failed, some.canceled))
         case RunIf.ALL_FAILED:
-            met = not_(success)
-    inherits = any_(()) if run_if in HANDLERS else all_((not_(met), bad))
-    return {
-        Verdict.STARTS: all_((live, met)),
-        Verdict.ALL_EXCLUDED: not_(live),
-        Verdict.UPSTREAM_FAILED: all_((inherits, failed)),
-        Verdict.UPSTREAM_CANCELED: all_((inherits, not_(failed))),
-        Verdict.UNMET: all_((live, not_(met), not_(inherits))),
-    }
+            return logic.not_(some.success)
 
 
-@cache
-def verdict_for(rules: RuleSet, run_if: RunIf, edges: frozenset[Edge]) -> Verdict:
-    """The decision for one scenario, DIS-2 first. `edges` are the classes that occur."""
-    if not edges:
-        return decide_root(rules, run_if)
-    if disables(BOOLEANS, run_if, Edge.DISABLED in edges, edges != {Edge.DISABLED}):
-        return Verdict.DISABLED
-    verdicts = decide(BOOLEANS, rules, run_if, {edge: edge in edges for edge in Edge})
-    return next(verdict for verdict, holds in verdicts.items() if holds)
-
-
-@cache
-def is_undisputed(run_if: RunIf) -> bool:
-    """Whether the two rule sets agree on it, for a task with dependencies."""
-    mixes = (frozenset(edges) for size in range(len(Edge)) for edges in combinations(Edge, size + 1))
-    return all(len({verdict_for(rules, run_if, edges) for rules in RuleSet}) == 1 for edges in mixes)
-
-
-def survives_disabling(logic: Logic[Bit], rules: RuleSet, supplier_disabled: Bit) -> Bit:
-    """DIS-3: whether an If/else or For each task reads its disabled dependencies as successes, and so fails."""
-    return supplier_disabled if rules is RuleSet.DOCUMENTED else logic.any(())
+def decide(logic: Logic[Bit], rules: Rules, run_if: RunIf, some: Edges[Bit], canceled_first: Bit) -> Decision[Bit]:
+    """For a task with dependencies, which disabling has spared."""
+    all_, any_, not_, false = logic.all, logic.any, logic.not_, logic.false
+    bad = any_((some.failed, some.canceled))
+    # RUNIF-3: with no live dependency, the task is excluded under any condition.
+    live = any_((some.success, bad, some.disabled, not_(any_((some.excluded, some.unmatched)))))
+    met, doubts = is_met(logic, run_if, some), []
+    if some.excluded is not false:  # RUNIF-6
+        as_success = is_met(logic, run_if, some._replace(success=any_((some.success, some.excluded)), excluded=false))
+        doubts.append((Doubt.EXCLUDED_IS_SUCCESS, all_((live, differ(logic, met, as_success)))))
+        met = as_success if rules.follows_documentation(Doubt.EXCLUDED_IS_SUCCESS) else met
+    # RUNIF-4 and RUNIF-7: a task that wanted success inherits a failure, or else a cancel.
+    starts, inherits = all_((live, met)), false if run_if in HANDLERS else all_((not_(met), bad))
+    verdicts: Cases[Verdict, Bit] = cases(
+        logic,
+        [
+            (Verdict.STARTS, starts),
+            (Verdict.ALL_EXCLUDED, not_(live)),
+            (Verdict.UPSTREAM_FAILED, all_((inherits, some.failed))),
+            (Verdict.UPSTREAM_CANCELED, all_((inherits, some.canceled, not_(some.failed)))),
+            (Verdict.UNMET, all_((live, not_(met), not_(inherits)))),
+        ],
+    )
+    if some.canceled is some.unmatched is some.disabled is false:
+        return verdicts, cases(logic, doubts)
+    for doubt, when, alternative in (
+        (
+            Doubt.FAILURE_OUTRANKS_CANCEL,
+            (inherits, some.failed, some.canceled, canceled_first),
+            Verdict.UPSTREAM_CANCELED,
+        ),
+        (Doubt.UNTAKEN_BRANCH_IS_NO_VETO, (some.unmatched, any_((starts, inherits))), Verdict.UNMET),
+        (Doubt.RULED_OUT_IS_NOT_DISABLED, (some.disabled, not_(starts)), Verdict.DISABLED),
+    ):
+        doubts.append((doubt, all_(when)))
+        if rules.switched is doubt:
+            verdicts = unless(logic, verdicts, all_(when), alternative)
+    return verdicts, cases(logic, doubts)

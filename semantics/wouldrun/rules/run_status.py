@@ -1,84 +1,93 @@
-"""The status of a run that went to its end (STATUS-1 to STATUS-4, DIS-4)."""
+"""The status of a run, and the tasks to blame for it (STATUS-1 to STATUS-4, DIS-4, TIME-1, TIME-4)."""
 
 from collections.abc import Mapping
-from typing import Generic
-
-from msgspec import Struct
 
 from wouldrun.model.graph import Graph
+from wouldrun.model.job import Job
 from wouldrun.model.status import STARTED, RunStatus, TaskStatus
-from wouldrun.rules.logic import BOOLEANS, Bit, Logic
-from wouldrun.rules.reasons import what_they_did
+from wouldrun.rules.ending import Ending, RunEnding
+from wouldrun.rules.logic import Bit, Cases, Logic, among, cases, disagree, unless
+from wouldrun.rules.rule_sets import Doubt, Rules
 from wouldrun.rules.run_if import EDGE_OF, FAILED_OR_CANCELED, Edge
 
-
-class Ending(Struct, Generic[Bit], frozen=True):
-    """How each task ended, by key."""
-
-    failed: Mapping[str, Bit]
-    canceled: Mapping[str, Bit]
-    disabled: Mapping[str, Bit]
+Endings = Mapping[str, Ending[Bit]]
 
 
-def leaves(logic: Logic[Bit], graph: Graph, disabled: Mapping[str, Bit]) -> dict[str, Bit]:
+def end_run(
+    logic: Logic[Bit], rules: Rules, job: Job, graph: Graph, tasks: Endings[Bit], times_out: Bit
+) -> RunEnding[Bit]:
+    """A stop, if one comes, is the job's own timeout when `times_out` holds, and otherwise a cancel."""
+    false = logic.false
+    leaves: Mapping[str, Bit] = {key: false if below else logic.true for key, below in graph.dependents.items()}
+    statuses, doubts = _by_leaves(logic, tasks, leaves), dict[Doubt, Bit]()
+    if any(TaskStatus.DISABLED in ending.statuses for ending in tasks.values()):
+        enabled_leaves = _leaves_without_disabled(logic, graph, tasks)
+        enabled = _by_leaves(logic, tasks, enabled_leaves)
+        doubts[Doubt.DISABLED_TASKS_ARE_NO_LEAVES] = disagree(logic, enabled, statuses)
+        if rules.switched is not Doubt.DISABLED_TASKS_ARE_NO_LEAVES:
+            statuses, leaves = enabled, enabled_leaves
+    doubts[Doubt.CANCELED_LEAF_CANCELS] = canceled = statuses.get(RunStatus.CANCELED, false)
+    if rules.switched is Doubt.CANCELED_LEAF_CANCELS:
+        statuses = unless(logic, statuses, canceled, RunStatus.FAILED)
+    cut = logic.any([ending.cut for ending in tasks.values() if ending.cut is not false])
+    endless = logic.any([ending.endless for ending in tasks.values() if ending.endless is not false])
+    stopped = logic.all((cut, logic.not_(times_out)))
+    statuses = unless(logic, statuses, stopped, RunStatus.CANCELED)
+    statuses = unless(logic, statuses, logic.all((cut, times_out)), RunStatus.TIMEDOUT)
+    statuses = unless(logic, statuses, endless, RunStatus.RUNNING)
+    whole = logic.not_(logic.any((cut, endless)))
+    rests_on = cases(logic, [(doubt, logic.all((whole, bit))) for doubt, bit in doubts.items()])
+    return RunEnding(job, statuses, tasks, leaves, stopped, rests_on)
+
+
+def _by_leaves(logic: Logic[Bit], tasks: Endings[Bit], leaves: Mapping[str, Bit]) -> Cases[RunStatus, Bit]:
+    """STATUS-1 to STATUS-3, from the weakest status to the strongest."""
+    unsuccessful = [
+        (EDGE_OF[status], bit, leaves[key])
+        for key, ending in tasks.items()
+        for status, bit in ending.statuses.items()
+        if status in FAILED_OR_CANCELED
+    ]
+    at_leaf = cases(
+        logic, [(edge, logic.all((bit, leaf))) for edge, bit, leaf in unsuccessful if leaf is not logic.false]
+    )
+    statuses: Cases[RunStatus, Bit] = {RunStatus.SUCCESS: logic.true}
+    for status, when in (
+        (RunStatus.SUCCESS_WITH_FAILURES, logic.any([bit for _, bit, _ in unsuccessful])),
+        (RunStatus.CANCELED, at_leaf.get(Edge.CANCELED, logic.false)),
+        (RunStatus.FAILED, at_leaf.get(Edge.FAILED, logic.false)),
+        (RunStatus.SKIPPED, logic.all(each.statuses.get(TaskStatus.DISABLED, logic.false) for each in tasks.values())),
+    ):
+        statuses = unless(logic, statuses, when, status)
+    return statuses
+
+
+def _leaves_without_disabled(logic: Logic[Bit], graph: Graph, tasks: Endings[Bit]) -> dict[str, Bit]:
     """STATUS-4: whether each task has nothing but disabled tasks below it."""
     leaf: dict[str, Bit] = {}
     gone: dict[str, Bit] = {}
     for task in reversed(graph.order):
         leaf[task.key] = logic.all([gone[dependent] for dependent in graph.dependents[task.key]])
-        gone[task.key] = logic.all((leaf[task.key], disabled[task.key]))
+        gone[task.key] = logic.all((leaf[task.key], tasks[task.key].statuses.get(TaskStatus.DISABLED, logic.false)))
     return leaf
 
 
-def leaves_of(graph: Graph, statuses: Mapping[str, TaskStatus]) -> dict[str, bool]:
-    return leaves(BOOLEANS, graph, {key: status is TaskStatus.DISABLED for key, status in statuses.items()})
-
-
-def decide_run(logic: Logic[Bit], ending: Ending[Bit], leaf: Mapping[str, Bit]) -> dict[RunStatus, Bit]:
-    """Exactly one status holds: the first that applies."""
-    applies = {
-        RunStatus.SKIPPED: logic.all(ending.disabled.values()),
-        RunStatus.FAILED: logic.any([logic.all((leaf[key], bit)) for key, bit in ending.failed.items()]),
-        RunStatus.CANCELED: logic.any([logic.all((leaf[key], bit)) for key, bit in ending.canceled.items()]),
-        RunStatus.SUCCESS_WITH_FAILURES: logic.any([*ending.failed.values(), *ending.canceled.values()]),
-        RunStatus.SUCCESS: logic.all(()),
-    }
-    decided: dict[RunStatus, Bit] = {}
-    for status, bit in applies.items():
-        decided[status] = logic.all((bit, logic.not_(logic.any(decided.values()))))
-    return decided
-
-
-def run_status(statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]) -> RunStatus:
-    # Only which statuses occur on and off the leaves matters, so one task stands for each pair.
-    kinds = {(status, leaf[key]): key for key, status in statuses.items()}
-    classes = (Edge.FAILED, Edge.CANCELED, Edge.DISABLED)
-    ending = Ending(*({key: EDGE_OF[status] is edge for (status, _), key in kinds.items()} for edge in classes))
-    return next(status for status, holds in decide_run(BOOLEANS, ending, leaf).items() if holds)
-
-
-# The rule, and a template in which `{}` stands for what the deciding tasks did.
-RUN_REASONS = {
-    RunStatus.SKIPPED: ("DIS-4", "every task is disabled"),
-    RunStatus.FAILED: ("STATUS-1", "the leaf tasks decide: {}"),
-    RunStatus.CANCELED: ("STATUS-3", "the leaf tasks decide: {}"),
-    RunStatus.SUCCESS_WITH_FAILURES: ("STATUS-1", "no leaf task failed, although {}"),
-    RunStatus.SUCCESS: ("STATUS-1", "no task failed"),
-}
-
-
-def deciding_tasks(status: RunStatus, statuses: Mapping[str, TaskStatus], leaf: Mapping[str, bool]) -> list[str]:
+def to_blame(
+    logic: Logic[Bit], graph: Graph, run: RunEnding[Bit], status: RunStatus
+) -> tuple[dict[str, Bit], dict[str, Bit]]:
+    """For a run with that status: the tasks where the trouble began, and the leaves that it reached."""
     if status is RunStatus.SUCCESS_WITH_FAILURES:
-        unsuccessful = [key for key, each in statuses.items() if each in FAILED_OR_CANCELED]
-        return [key for key in unsuccessful if statuses[key] in STARTED] or unsuccessful
-    bad = Edge.CANCELED if status is RunStatus.CANCELED else Edge.FAILED
-    return [key for key, each in statuses.items() if leaf[key] and EDGE_OF[each] is bad]
-
-
-def explained_status(graph: Graph, statuses: Mapping[str, TaskStatus]) -> tuple[RunStatus, str, str]:
-    """The status, its rule and its reason."""
-    leaf = leaves_of(graph, statuses)
-    status = run_status(statuses, leaf)
-    rule, template = RUN_REASONS[status]
-    deciding = ((key, statuses[key], None) for key in deciding_tasks(status, statuses, leaf))
-    return status, rule, template.format(what_they_did(deciding))
+        own = sorted(FAILED_OR_CANCELED & STARTED)
+        return cases(logic, [(key, among(logic, run.tasks[key].statuses, own)) for key in graph.tasks]), {}
+    kind = Edge.CANCELED if status is RunStatus.CANCELED else Edge.FAILED
+    bad = [each for each, edge in EDGE_OF.items() if edge is kind]
+    first, leaves, passes_on = dict[str, Bit](), dict[str, Bit](), dict[str, Bit]()
+    for task in reversed(graph.order):
+        key, statuses = task.key, run.tasks[task.key].statuses
+        leaves[key] = logic.all((run.leaves[key], among(logic, statuses, bad)))
+        matters = logic.any([run.leaves[key], *(passes_on[below] for below in graph.dependents[key])])
+        first[key] = logic.all((matters, among(logic, statuses, [each for each in bad if each in STARTED])))
+        passes_on[key] = logic.all((matters, among(logic, statuses, [each for each in bad if each not in STARTED])))
+    return cases(logic, [(key, first[key]) for key in graph.tasks]), cases(
+        logic, [(key, leaves[key]) for key in graph.tasks]
+    )

@@ -1,7 +1,14 @@
-"""Which upstream tasks a task takes values from (COND-4, DIS-3, REF-5)."""
+"""Which values a task needs from the tasks upstream, and when they exist (COND-4, PARAM-3, DIS-3, REF-5)."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Task
+from wouldrun.model.status import TaskStatus
+from wouldrun.rules.ending import Ending, ended_as
+from wouldrun.rules.logic import Bit, Logic, cases, only_if
 from wouldrun.rules.references import Reference, references_in
 
 
@@ -29,3 +36,40 @@ def control_suppliers(graph: Graph, task: Task) -> list[str]:
     if task.condition is None and task.for_each is None:
         return []
     return [supplier for supplier, _ in value_references(graph, task.key, task)]
+
+
+def exists(logic: Logic[Bit], supplier: Ending[Bit], set_anyway: Bit, left_unset: Bit) -> Bit:
+    """COND-4, PARAM-3: a success has set its values, a failure may have, and a skipped task has not."""
+    succeeded = supplier.statuses.get(TaskStatus.SUCCESS, logic.false)
+    too_late = supplier.statuses.get(TaskStatus.UPSTREAM_CANCELED, logic.false)
+    early = logic.all((set_anyway, supplier.worked, logic.not_(too_late)))
+    return logic.any((logic.all((succeeded, logic.not_(left_unset))), early))
+
+
+def once_started(
+    logic: Logic[Bit], starts: Bit, works: Bit, work: Ending[Bit] | None, skipped: Sequence[tuple[TaskStatus, Bit]] = ()
+) -> Ending[Bit]:
+    """COND-4, EACH-2: a task that `starts` but never `works` fails at once, and is not retried."""
+    if work is not None and works is logic.true:
+        return work
+    unworked = [
+        *skipped,
+        (TaskStatus.FAILED, logic.false if works is starts else logic.all((starts, logic.not_(works)))),
+    ]
+    if work is None or works is logic.false:
+        return ended_as(logic, cases(logic, unworked), logic.false)
+    true, retried, cut, endless = (
+        bit if bit is logic.false else logic.all((works, bit))
+        for bit in (work.true, work.retried, work.cut, work.endless)
+    )
+    return Ending(
+        cases(logic, [*unworked, *only_if(logic, works, work.statuses).items()]),
+        logic.all((works, work.worked)),
+        true,
+        retried,
+        cut,
+        endless,
+        only_if(logic, works, work.rests_on),
+        [replace(each, exists=logic.all((works, each.exists))) for each in work.iterations],
+        work.child and (logic.all((works, work.child[0])), work.child[1]),
+    )

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from wouldrun.deploy.plan import plan_of
-from wouldrun.evaluator.simulate import simulate
-from wouldrun.explain.catalogue import RULES, Evidence
+from wouldrun.explanations.catalogue import RULES, Evidence
+from wouldrun.explanations.simulate import simulate
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run

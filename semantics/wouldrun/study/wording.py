@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario, Script
-from wouldrun.model.status import Outcome
+from wouldrun.model.status import Outcome, branch_name
 from wouldrun.model.values import as_json
 from wouldrun.model.words import listing
-from wouldrun.rules.conditions import branch_name
 
 _DOES = {
     Outcome.SUCCESS: "succeeds",

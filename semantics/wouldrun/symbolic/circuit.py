@@ -9,6 +9,8 @@ TRUE, FALSE = 1, -1
 class Circuit:
     """Like gates are shared, so the parts that two jobs have in common are the same nodes."""
 
+    true, false = TRUE, FALSE  # small integers are each one object
+
     def __init__(self) -> None:
         self.gates: list[tuple[int, ...] | None] = [None, ()]  # None marks an input
         self._numbers: dict[tuple[int, ...], int] = {}
@@ -40,9 +42,6 @@ class Circuit:
 
     def not_(self, literal: int, /) -> int:
         return -literal
-
-    def differ(self, one: int, other: int) -> int:
-        return self.any((self.all((one, -other)), self.all((-one, other))))
 
     def at_least(self, count: int, literals: Sequence[int]) -> int:
         reached = [TRUE] + [FALSE] * count
@@ -78,3 +77,16 @@ class Circuit:
 
 def mask_of(literal: int, values: MutableMapping[int, int], ones: int) -> int:
     return values[literal] if literal > 0 else ones ^ values[-literal]
+
+
+class Assignment:
+    """One scenario, evaluated only as far as it is asked about."""
+
+    def __init__(self, circuit: Circuit, inputs: Iterable[int]) -> None:
+        self._circuit = circuit
+        self._values = dict.fromkeys(inputs, 1)
+
+    def holds(self, literal: int) -> bool:
+        if abs(literal) not in self._values:
+            self._circuit.evaluate(self._circuit.cone([literal], self._values), self._values, 1)
+        return self._values[abs(literal)] == (literal > 0)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from random import Random
 
-from wouldrun.analysis.space import Inputs, Space
 from wouldrun.symbolic.circuit import mask_of
+from wouldrun.symbolic.space import Inputs, Space
 
 _MOST_BITS = 1 << 23  # tasks times scenarios, which bounds the memory
 _RANDOM_PER_RATE = 64
@@ -27,19 +27,22 @@ class Samples:
         self._scenarios: list[Inputs] = []
         self._shared: list[Inputs] = []  # by bit, like the scenarios: the inputs of its whole block
         self.failed_task: dict[int, str] = {}  # by bit
-        room = max(_MOST_BITS // max(len(space.outcomes), 1) // 3, 16)
-        flips = [inputs for group in space.groups for _, inputs, _ in group.options[1:]]
-        all_flipped = frozenset(node for group in space.groups for node in group.options[-1][1])
+        room = max(_MOST_BITS // max(len(space.work), 1) // 3, 16)
+        flips = [frozenset({node}) for nodes in space.flips for node in nodes]
+        branches = [choice.inputs for choice in dict.fromkeys(space.answers.values()) if choice.inputs]
+        all_flipped = frozenset(nodes[0] for nodes in branches)
         self._add(frozenset(), [frozenset(), *flips[:room], all_flipped])
         self.no_failure = (1 << len(self._scenarios)) - 1
-        failures = [(key, min(selectors.values())) for key, selectors in space.selectors.items() if selectors]
-        for branches in dict.fromkeys((frozenset[int](), all_flipped)):
+        failures = [(key, nodes[0]) for key, nodes in space.failures.items()]
+        for shared in dict.fromkeys((frozenset[int](), all_flipped)):
             self.failed_task |= enumerate((key for key, _ in failures[:room]), len(self._scenarios))
-            self._add(branches, [frozenset({node}) for _, node in failures[:room]])
+            self._add(shared, [frozenset({node}) for _, node in failures[:room]])
         self.one_failure = (1 << len(self._scenarios)) - 1 ^ self.no_failure
-        self.has_every_branch = len(space.groups) <= 1 and len(flips) <= room
-        self.has_every_single_failure = len(flips) <= 1 and len(failures) <= room and not space.reads_states
-        self._ones = self._add_random(space, Random(0), [node for _, node in failures])
+        self.has_every_branch = len(space.flips) <= 1 and len(flips) <= room
+        # Only these can tell a timeout from a failure.
+        alike = not space.including and not any(paths.states or paths.frames[1:] for paths in space.paths)
+        self.has_every_single_failure = alike and len(failures) <= room and flips == [all_flipped][: len(flips)]
+        self._ones = self._add_random(Random(0), [node for _, node in failures], branches)
         self._inputs = dict(self._values)
 
     def _add(self, shared: Inputs, scenarios: list[Inputs]) -> None:
@@ -52,7 +55,7 @@ class Samples:
         self._scenarios += scenarios
         self._shared += [shared] * len(scenarios)
 
-    def _add_random(self, space: Space, random: Random, failures: list[int]) -> int:
+    def _add_random(self, random: Random, failures: list[int], branches: list[list[int]]) -> int:
         first, width = len(self._scenarios), 4 * _RANDOM_PER_RATE
         for node in failures:
             # Four blocks, in which a task fails once in 2, 8, 32 and 128 times.
@@ -61,13 +64,12 @@ class Samples:
                 spared = (1 << block * _RANDOM_PER_RATE) - 1
                 mask &= random.getrandbits(width) & random.getrandbits(width) | spared
             self._values[node] = self._values.get(node, 0) | mask << first
-        for group in space.groups:
+        for nodes in branches:
             left = (1 << width) - 1
-            for _, inputs, _ in group.options[1:]:
+            for node in nodes:
                 taken = left & random.getrandbits(width)
                 left ^= taken
-                for node in inputs:
-                    self._values[node] = self._values.get(node, 0) | taken << first
+                self._values[node] = self._values.get(node, 0) | taken << first
         return (1 << first + width) - 1
 
     def where(self, literal: int) -> int:

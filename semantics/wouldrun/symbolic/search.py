@@ -4,28 +4,32 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_
 
-from wouldrun.analysis.space import Inputs, Space
-from wouldrun.model.status import Outcome
-from wouldrun.symbolic.circuit import FALSE, TRUE, mask_of
+from wouldrun.symbolic.circuit import FALSE, mask_of
 from wouldrun.symbolic.samples import Samples, bits
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop, Solver, never
+from wouldrun.symbolic.space import Inputs, Space
 
 
 class Search:
     """Each method raises OutOfTime once `should_stop` says so."""
 
-    def __init__(self, space: Space, should_stop: ShouldStop, samples: Samples | None = None) -> None:
+    def __init__(self, space: Space, valid: int, should_stop: ShouldStop, samples: Samples | None = None) -> None:
         self.space = space
+        self.valid = valid
         self.should_stop = should_stop
         self.samples = samples or Samples(space)
         self.cut_short = False  # a scenario was returned that may not be the smallest
-        self._allowed = self.samples.where(TRUE)
+        self._allowed = self.samples.where(valid)
         self._at_most: dict[int, int] = {}
-        self._pending: list[list[int]] = [[space.valid]]
+        self._pending: list[list[int]] = [[valid]]
 
     @cached_property
     def failing(self) -> dict[str, int]:
-        return self.space.failing()
+        return {key: self.space.circuit.any(nodes) for key, nodes in self.space.failures.items()}
+
+    def afresh(self, valid: int | None = None) -> "Search":
+        """Without what has been forbidden here."""
+        return Search(self.space, self.valid if valid is None else valid, self.should_stop, self.samples)
 
     @cached_property
     def solver(self) -> Solver:
@@ -83,12 +87,13 @@ class Search:
 
     def with_fewer_flips(self, found: Inputs, *literals: int) -> Inputs:
         """A sample may take the unusual branch of every condition, where a few or just one would do."""
-        flips = [flipped for nodes in self.space.branch_inputs if (flipped := nodes & found)]
+        flips = [frozenset(nodes) for nodes in self.space.flips if not found.isdisjoint(nodes)]
         if len(flips) < 2:
             return found
+        literals = (*literals, self.valid)
         cone = self.space.circuit.cone(literals)
         failures, relevant = found.difference(*flips), set(cone)
-        flips = [nodes & found for nodes in self.space.branch_inputs if nodes & found and nodes & relevant]
+        flips = [nodes & found for nodes in flips if nodes & relevant]
         ones = (1 << len(flips)) - 1
         values = dict.fromkeys(failures, ones) | {node: 1 << bit for bit, nodes in enumerate(flips) for node in nodes}
         self.space.circuit.evaluate(cone, values, ones)
@@ -138,9 +143,10 @@ class Search:
             return known
 
     def _plain_choices(self) -> list[int]:
-        space = self.space
-        no_timeouts = [-each[Outcome.TIMEOUT] for each in space.selectors.values() if Outcome.TIMEOUT in each]
-        return [*no_timeouts, *(-abs(literal) for literal in space.holds.values())]
+        space, branches = self.space, {node for choice in self.space.answers.values() for node in choice.inputs}
+        rare = [node for nodes in reversed(space.flips) for node in reversed(nodes) if node not in branches]
+        no_timeouts = [node for nodes in space.failures.values() for node in reversed(nodes[1:])]
+        return [-node for node in (*rare, *no_timeouts, *sorted(branches))]
 
     def _preferring(self, required: list[int], wishes: list[int]) -> Inputs:
         """A scenario that meets a maximal set of the wishes, the earlier ones first."""
@@ -175,6 +181,6 @@ class Search:
         among = self.space.circuit.any(left.values())
         required = [goal, self.at_most(1), among]
         while left and self.solve(required):
-            (key,) = self.space.outcomes_in(self.solver.true_inputs())
+            (key,) = self.space.failed_in(self.solver.true_inputs())
             yield key, self._preferring([*required, left[key]], self._plain_choices())
             required.append(-left.pop(key))

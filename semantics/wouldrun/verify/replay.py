@@ -6,6 +6,10 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wouldrun.evaluator.verdicts import run_cause, verdict_cause
+from wouldrun.explanations.causes import reason, with_reason
+from wouldrun.explanations.notes import ONE_TASK
+from wouldrun.model.cause import Cause, Why
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Note, Task
 from wouldrun.model.record import Entry, Record
@@ -13,12 +17,13 @@ from wouldrun.model.run import TaskRun
 from wouldrun.model.source import Position
 from wouldrun.model.status import STARTED, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
-from wouldrun.rules.disabling import outlives_its_supplier
-from wouldrun.rules.reasons import ENDED
-from wouldrun.rules.repair import ONE_TASK, repair_set
+from wouldrun.rules.ending import ended_as
+from wouldrun.rules.logic import BOOLEANS, sole
+from wouldrun.rules.repair import repair_set
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.run import AsDefined, JobRun, Selection
 from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Verdict
-from wouldrun.rules.run_status import explained_status
-from wouldrun.rules.starting import Decision, decide_start
+from wouldrun.rules.task_values import value_references
 from wouldrun.verify.rounds import Entries, graph_of, rounds_of
 
 STOPPED = (RunStatus.CANCELED, RunStatus.TIMEDOUT)
@@ -54,13 +59,40 @@ class Replay(Struct, frozen=True, kw_only=True):
         return self.matches
 
 
+class _States:
+    """Each task's latest state, with the rules that judge the tasks below it."""
+
+    def __init__(self, record: Record, graph: Graph, rules: Rules) -> None:
+        self.tasks: dict[str, TaskRun] = {}
+        self._run = JobRun(BOOLEANS, rules, record.job, graph, AsDefined(), False)
+
+    def take(self, run: TaskRun) -> None:
+        self.tasks[run.task_key] = run
+        ending = ended_as(BOOLEANS, {run.status: True}, run.status in STARTED)
+        self._run.keep(run.task_key, replace(ending, true=run.branch == "true"))
+
+    def decide(self, task: Task, unselected: set[str], *, forced: bool) -> tuple[TaskStatus | None, Cause]:
+        """What the task is skipped as, if it is."""
+        for key in {edge.task_key for edge in task.depends_on} - self.tasks.keys():
+            self._run.keep(key, ended_as(BOOLEANS, {}, False))
+        self._run.selection = Selection(unselected=unselected - {task.key}, forced=[task.key] * forced)
+        start = self._run.begin(replace(task, templates=task.templates if self._has_all_above(task) else ()))
+        return SKIPPED_AS.get(sole(start.verdicts)), verdict_cause(self._run, task, start)
+
+    def _has_all_above(self, task: Task) -> bool:
+        return all(key in self.tasks for key, _ in value_references(self._run.graph, task.key, task))
+
+    def status(self) -> tuple[RunStatus, Cause]:
+        ending = self._run.finish()
+        return sole(ending.statuses), run_cause(self._run.graph, ending)
+
+
 class _Derivation:
-    """`derived` and `recorded` hold each task's latest state, by the rules and by the record."""
+    """`derived` and `recorded` hold the tasks' states by the rules and by the record."""
 
     def __init__(self, record: Record, graph: Graph, rounds: list[Entries], rules: RuleSet) -> None:
-        self.graph, self.rules = graph, rules
-        self.derived: dict[str, TaskRun] = {}
-        self.recorded: dict[str, TaskRun] = {}
+        self.graph = graph
+        self.derived, self.recorded = (_States(record, graph, Rules(rules)) for _ in range(2))
         self._unselected = {key for key, entries in rounds[0].items() if entries[-1].unselected}
         self._mismatches: dict[str | None, Mismatch] = {}
         for number, entries in enumerate(rounds):
@@ -74,46 +106,38 @@ class _Derivation:
         self.mismatches = list(self._mismatches.values())
 
     def _take(self, task: Task, entries: Entries, *, stopped: bool, repaired: bool) -> None:
-        key, last = task.key, entries[task.key][-1]
+        key, last, unselected = task.key, entries[task.key][-1], self._unselected
         if last.status in STARTED:
-            self._unselected.discard(key)
+            unselected.discard(key)
         # A record does not say which tasks a repair or a partial run named, so either reading will do.
-        may_be_forced = (repaired or bool(self._unselected)) and last.status is not TaskStatus.DISABLED
-        forced = may_be_forced and not _fits(last, self._decide(task, self.derived, forced=False))
-        decision = self._decide(task, self.derived, forced=forced)
-        skipped_as = SKIPPED_AS.get(decision.verdict)
+        may_be_forced = (repaired or bool(unselected)) and last.status is not TaskStatus.DISABLED
+        forced = may_be_forced and not _fits(last, self.derived.decide(task, unselected, forced=False)[0])
+        skipped_as, cause = self.derived.decide(task, unselected, forced=forced)
         was_stopped = stopped and last.status in (None, TaskStatus.CANCELED, TaskStatus.UPSTREAM_CANCELED)
         is_given = was_stopped or (last.status is TaskStatus.DISABLED and skipped_as is not TaskStatus.DISABLED)
         # A task that fits the recorded states above it only echoes their mismatch.
-        fits = is_given or _fits(last, decision) or _fits(last, self._decide(task, self.recorded, forced=forced))
+        fits = (
+            is_given or _fits(last, skipped_as) or _fits(last, self.recorded.decide(task, unselected, forced=forced)[0])
+        )
         unspecified = skipped_as or (TaskStatus.UPSTREAM_CANCELED if stopped else TaskStatus.EXCLUDED)
-        self.recorded[key] = self._given(task, entries, last.status or unspecified)
+        given = self._given(task, entries, last.status or unspecified)
+        self.recorded.take(given)
         if skipped_as and not is_given and last.status not in STARTED:
-            self.derived[key] = TaskRun(task_key=key, status=skipped_as, rule=decision.rule, reason=decision.reason)
-        else:
-            self.derived[key] = self.recorded[key]
+            given = TaskRun(task_key=key, status=skipped_as, cause=cause)
+        self.derived.take(given)
         self._mismatches.pop(key, None)  # JSON-4: a task's latest entry is the one that counts
         if not fits:
-            self._mismatches[key] = Mismatch(
-                task_key=key,
-                recorded=last.status or "SKIPPED",
-                derived=skipped_as or RUNS,
-                rule=decision.rule,
-                reason=decision.reason,
-                position=last.position,
-            )
+            self._mismatch(key, last.status or "SKIPPED", skipped_as or RUNS, cause, last.position)
 
-    def _decide(self, task: Task, states: dict[str, TaskRun], *, forced: bool) -> Decision:
-        edges = (edge for edge in task.depends_on if edge.task_key in states and edge.task_key not in self._unselected)
-        upstream = [(states[edge.task_key], edge.outcome) for edge in edges]
-        disabled = [key for key, run in states.items() if run.status is TaskStatus.DISABLED] if task.templates else []
-        outlives = outlives_its_supplier(self.graph, self.rules, task, disabled)
-        return decide_start(self.rules, task, upstream, forced=forced, outlives=outlives)
+    def _mismatch(self, key: str | None, recorded: str, derived: str, cause: Cause, position: Position) -> None:
+        self._mismatches[key] = Mismatch(
+            task_key=key, recorded=recorded, derived=derived, rule=cause.rule, reason=reason(cause), position=position
+        )
 
     def _given(self, task: Task, entries: Entries, status: TaskStatus) -> TaskRun:
-        last, earlier = entries[task.key][-1], self.recorded.get(task.key)
-        reason = "was not selected in this partial run" if last.unselected else f"{ENDED[status]}, as recorded"
-        run = TaskRun(task_key=task.key, status=status, rule="JSON-4", reason=reason)
+        last, earlier = entries[task.key][-1], self.recorded.tasks.get(task.key)
+        why = (Why.VERDICT, (Verdict.UNSELECTED, task.run_if)) if last.unselected else (Why.RECORDED, (status,))
+        run = TaskRun(task_key=task.key, status=status, cause=Cause("JSON-4", *why))
         if status not in STARTED:
             return run
         attempts = [entry for entry in entries[task.key] if entry.status in STARTED]
@@ -127,27 +151,15 @@ class _Derivation:
 
     def _run_status(self, record: Record) -> tuple[RunStatus, str]:
         if record.status in STOPPED:
-            return record.status, f"the run {ENDED[TaskStatus(record.status)]}, as recorded"
-        (status, rule, reason), (echoed, _, _) = (
-            explained_status(self.graph, {key: states[key].status for key in self.graph.tasks})
-            for states in (self.derived, self.recorded)
-        )
-        if record.status not in (status, echoed):
-            self._mismatches[None] = Mismatch(
-                task_key=None,
-                recorded=record.status,
-                derived=status,
-                rule=rule,
-                reason=reason,
-                position=record.job.position(),
-            )
-        return status, reason
+            return record.status, f"the run {reason(Cause('JSON-4', Why.RECORDED, (TaskStatus(record.status),)))}"
+        status, cause = self.derived.status()
+        if record.status not in (status, self.recorded.status()[0]):
+            self._mismatch(None, record.status, status, cause, record.job.position())
+        return status, reason(cause)
 
 
-def _fits(entry: Entry, decision: Decision) -> bool:
-    if decision.verdict is Verdict.STARTS:
-        return entry.status in STARTED
-    return entry.status in (None, SKIPPED_AS[decision.verdict])
+def _fits(entry: Entry, skipped_as: TaskStatus | None) -> bool:
+    return entry.status in (STARTED if skipped_as is None else (None, skipped_as))
 
 
 def branch_of(graph: Graph, task: Task, entries: Entries) -> str | None:
@@ -168,11 +180,11 @@ def compare_record(record: Record, rules: RuleSet) -> Replay:
     graph = graph_of(record)
     rounds = rounds_of(record, graph)
     ours, theirs = (_Derivation(record, graph, rounds, each) for each in (rules, rules.other))
-    statuses = {key: ours.recorded[key].status for key in graph.tasks}
-    keys = repair_set(rules, graph, statuses)
+    statuses = {key: ours.recorded.tasks[key].status for key in graph.tasks}
+    keys = repair_set(Rules(rules), graph, statuses)
     request = {"run_id": record.run_id, "rerun_tasks": keys, "latest_repair_id": record.latest_repair_id}
     notes = list(_notes(record, graph, len(rounds) > 1, bool(keys)))
-    if (other_keys := repair_set(rules.other, graph, statuses)) != keys:
+    if (other_keys := repair_set(Rules(rules.other), graph, statuses)) != keys:
         notes.append(Note("REPAIR-2", f"Under --rules {rules.other}, the repair set is {listing(other_keys, 8)}."))
     return Replay(
         job=record.job.key,
@@ -183,7 +195,7 @@ def compare_record(record: Record, rules: RuleSet) -> Replay:
         recorded_status=record.status,
         reason=ours.reason,
         mismatches=ours.mismatches,
-        tasks={key: ours.derived[key] for key in graph.tasks},
+        tasks={key: with_reason(ours.derived.tasks[key]) for key in graph.tasks},
         repair_set=keys,
         repair_request={name: value for name, value in request.items() if value is not None} if keys else None,
         notes=notes,

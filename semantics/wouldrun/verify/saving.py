@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wouldrun.evaluator.attempts import STATUS_OF
 from wouldrun.model.durations import format_duration
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Task
@@ -12,6 +11,7 @@ from wouldrun.model.run import Run
 from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.references import references_in
+from wouldrun.rules.retries import STATUS_OF
 from wouldrun.rules.task_values import control_suppliers
 from wouldrun.verify.replay import STOPPED, branch_of
 from wouldrun.verify.rounds import Entries, graph_of, rounds_of

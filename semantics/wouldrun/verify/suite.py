@@ -6,17 +6,18 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.analysis.prove import Conclusion, prove
-from wouldrun.analysis.scripts import setting_flags
-from wouldrun.analysis.wording import in_words
+from wouldrun.analysis.prove import Conclusion, exemption_in_words, prove
 from wouldrun.deploy.plan import Plan, plan_of
-from wouldrun.evaluator.simulate import simulate
+from wouldrun.explanations.simulate import simulate
+from wouldrun.explanations.witnesses import in_words
 from wouldrun.model.errors import Error, ScenarioError
 from wouldrun.model.expectation import Case, Property
 from wouldrun.model.job import Note
 from wouldrun.model.source import Position
 from wouldrun.model.status import RuleSet
+from wouldrun.symbolic.commands import setting_flags
 from wouldrun.symbolic.solver import ShouldStop
+from wouldrun.symbolic.space import Scope
 from wouldrun.verify.expectations import Problem, unmet
 
 
@@ -92,7 +93,9 @@ def verify_property(
 ) -> Result:
     rules, pinned = rules or claim.rules or plan.job.rules, {**claim.parameters, **parameters}
     try:
-        proof = prove(plan, claim.when, claim.then, rules, pinned, should_stop)
+        proof = prove(
+            plan, claim.when, claim.then, Scope(rules=rules, parameters=pinned, including=claim.including), should_stop
+        )
     except Error as error:
         return errored("property", claim.name, claim.position, error)
     witness = proof.counterexample
@@ -100,7 +103,12 @@ def verify_property(
         Conclusion.PROVED: (Grade.PASSED, ""),
         Conclusion.REFUTED: (Grade.FAILED, f"when {in_words(witness.outcomes if witness else {})}, {proof.instead}"),
         Conclusion.VACUOUS: (Grade.FAILED, f"in no scenario {claim.when.wording}"),
-        Conclusion.UNDECIDED: (Grade.UNDECIDED, "the budget ran out. Raise it with --budget."),
+        Conclusion.UNDECIDED: (
+            Grade.UNDECIDED,
+            "no script was found that shows it either way."
+            if any(note.rule == "ANALYSIS-5" for note in proof.notes)
+            else "the budget ran out. Raise it with --budget.",
+        ),
     }[proof.verdict]
     return Result(
         kind="property",
@@ -109,5 +117,8 @@ def verify_property(
         outcome=outcome,
         problems=[Problem(claim.position, f"{proof.verdict}: {message}")] if message else [],
         command=witness.command if witness else None,
-        notes=proof.notes,
+        notes=[
+            *(Note("ANALYSIS-6", f"It holds {exemption_in_words(each)}.") for each in proof.unless or ()),
+            *proof.notes,
+        ],
     )

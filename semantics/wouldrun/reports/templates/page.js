@@ -50,10 +50,13 @@ function reasonOf(model, task) {
 
 function outcome(model) {
   const run = model.run.find((each) => holds(each.when));
-  const deciding = run.deciding.flatMap((literal, index) => (holds(literal) ? [index] : []));
+  const [blamed, leaves] = [run.blamed, run.leaves].map((some) => some.flatMap((literal, index) => (holds(literal) ? [index] : [])));
+  const share = `${blamed}` === `${leaves}` ? "all" : leaves.some((index) => blamed.includes(index)) ? "some" : "none";
+  const text = run.text ?? data.leafTemplates[share][Number(leaves.length > 1)];
+  const fill = (slot) => (slot === "{}" ? whatTheyDid(model, blamed, false) : listing(leaves.map((index) => data.keys[index])));
   return {
     status: run.status,
-    reason: run.text.replace("{}", () => whatTheyDid(model, deciding, false)),
+    reason: text.replace(/\{\w*\}/g, fill),
     statuses: model.tasks.map((task) => which(task.statuses)),
     repairSet: data.keys.filter((_, index) => holds(model.tasks[index].repair)),
   };
@@ -83,7 +86,7 @@ function render() {
   });
   byId("verdict").dataset.status = run.status;
   byId("run-status").textContent = `Run: ${marked(run.status)}`;
-  byId("run-reason").textContent = `${run.reason[0].toUpperCase()}${run.reason.slice(1)}.`;
+  byId("run-reason").textContent = data.keys.some((key) => run.reason.startsWith(key)) ? `${run.reason}.` : `${run.reason[0].toUpperCase()}${run.reason.slice(1)}.`;
   byId("repair-set").textContent = run.repairSet.join(", ") || "none";
   renderReasons(run, reasons);
   renderDispute(run, data.models[1 - byId("rules").selectedIndex]);

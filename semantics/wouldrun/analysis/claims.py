@@ -1,0 +1,193 @@
+"""Whether a claim holds of a run. It is written over Logic, so a proof and its counterexample read it alike."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from wouldrun.deploy.plan import Plan
+from wouldrun.evaluator.binding import require_task
+from wouldrun.model.errors import ScenarioError
+from wouldrun.model.expectation import ABSENT, ALERT, RUN, Claim, Term
+from wouldrun.model.job import Job, Task
+from wouldrun.model.status import TaskStatus, branch_name
+from wouldrun.rules.ending import Ending, RunEnding
+from wouldrun.rules.logic import BOOLEANS, Bit, Logic, sole
+from wouldrun.rules.notifications import failure_alert
+from wouldrun.symbolic.paths import Focus
+
+EVERY = -1
+Path = tuple[tuple[str, int | None], ...]  # each key, with an iteration or EVERY
+_STEP = re.compile(r"(.+?)(?:\[([0-9]{1,9}|\*)\])?", re.DOTALL)
+
+
+class Claims:
+    """Claims held against one job, which settles the paths that each term speaks of."""
+
+    def __init__(self, plan: Plan, *claims: Claim) -> None:
+        self._plan = plan
+        self._terms = [term for claim in claims for term in claim.every_term()]
+        self.paths = {term: self._matches(term) for term in self._terms if term.subject not in (RUN, ALERT)}
+
+    def _matches(self, term: Term) -> list[Path]:
+        steps = [_STEP.fullmatch(step) for step in term.subject.split("/")]
+        written = [(step[1], step[2]) for step in steps if step]
+        if term.subject in self._plan.graph.tasks or len(written) < len(steps):
+            written = [(term.subject, None)]
+        found = list(self._below(self._plan.job, written, term))
+        if not found:
+            raise ScenarioError(
+                f"'{term.subject}' matches no task of job '{self._plan.job.key}' that fits it", term.position
+            )
+        return found
+
+    def _below(self, job: Job, written: Sequence[tuple[str, str | None]], term: Term) -> Iterator[Path]:
+        (name, index), rest = written[0], written[1:]
+        graph = self._plan.child_graphs.get(job.key, self._plan.graph)
+        is_pattern = "*" in name and name not in graph.tasks
+        if not is_pattern and ("*" not in term.subject.replace("[*]", "") or job is self._plan.job):
+            require_task(job, graph, name, term.position)
+        pattern = re.compile(
+            ".*".join(map(re.escape, re.split(r"\*+", name))) if is_pattern else re.escape(name), re.DOTALL
+        )
+        for task in (task for task in job.tasks if pattern.fullmatch(task.key)):
+            if problem := self._misfit(task, index, bool(rest), term):
+                if "*" in term.subject.replace("[*]", ""):
+                    continue
+                raise ScenarioError(f"'{task.key}' {problem}", term.position)
+            every = index == "*" or (index is None and rest and task.for_each)
+            step = (task.key, EVERY if every else None if index is None else int(index))
+            if not rest:
+                yield (step,)
+            else:
+                yield from (
+                    (step, *more) for more in self._below(self._plan.job.children[task.body.child or ""], rest, term)
+                )
+
+    def _misfit(self, task: Task, index: str | None, goes_on: bool, term: Term) -> str | None:
+        if index is not None and not task.for_each:
+            return "is not a For each task, so it has no iterations"
+        if goes_on and task.body.kind != "run_job_task":
+            return "is not a Run Job task, so it has no tasks below it"
+        if goes_on and task.body.child not in self._plan.child_graphs:
+            return "starts a job that is not in this source, or cannot be evaluated"
+        if not goes_on and not task.condition and term.values & {"true", "false"}:
+            return "is not an If/else task, so it has no branch"
+        return None
+
+    @property
+    def focus(self) -> Focus:
+        some, named = Counter[str](), dict[str, frozenset[int]]()
+        for paths in self.paths.values():
+            loops = {
+                ("/".join(key for key, _ in path[: depth + 1]), index)
+                for path in paths
+                for depth, (_, index) in enumerate(path)
+                if index is not None
+            }
+            for loop, index in loops:
+                if index == EVERY:
+                    some[loop] += 1
+                else:
+                    named[loop] = named.get(loop, frozenset()) | {index}
+        # One term can stand in `when` and in `then`, and then asks for two iterations.
+        twice = len(self._terms) - len(set(self._terms))
+        return Focus(
+            alerts=any(term.subject == ALERT for term in self._terms),
+            some_iteration={loop: count + twice for loop, count in some.items()},
+            named_iterations=named,
+        )
+
+    def holds(self, logic: Logic[Bit], run: RunEnding[Bit], claim: Claim, *, of_every: bool) -> Bit:
+        """A term that matches several tasks or iterations speaks `of_every` one, or else of some."""
+        either = (
+            logic.any([self.holds(logic, run, each, of_every=of_every) for each in some]) for some in claim.alternatives
+        )
+        return logic.all([*(self._term(logic, run, term, of_every) for term in claim.terms), *either])
+
+    def _term(self, logic: Logic[Bit], run: RunEnding[Bit], term: Term, of_every: bool) -> Bit:
+        if term.subject == RUN:
+            return logic.any([bit for status, bit in run.statuses.items() if status in term.values])
+        if term.subject == ALERT:
+            sent = failure_alert(logic, run)
+            return logic.any([sent if word == "sent" else logic.not_(sent) for word in sorted(term.values)])
+        found = [
+            (counts, _has(logic, there, ending, term))
+            for path in self.paths[term]
+            for _, counts, there, ending in _at(logic, run.tasks, path, "", logic.true, logic.true)
+        ]
+        if of_every:
+            return logic.all([logic.any((logic.not_(counts), has)) for counts, has in found])
+        return logic.any([logic.all(pair) for pair in found])
+
+    def lacks_iterations(self, logic: Logic[Bit], run: RunEnding[Bit], term: Term) -> Bit:
+        found = (
+            each
+            for path in self.paths.get(term, ())
+            for each in _at(logic, run.tasks, path, "", logic.true, logic.true)
+        )
+        return logic.not_(logic.any([counts for _, counts, _, _ in found])) if term in self.paths else logic.false
+
+    def breaches(self, run: RunEnding[bool], claim: Claim) -> Iterator[str]:
+        """What one run has in place of what is claimed of every task."""
+        for term in claim.terms:
+            if self._term(BOOLEANS, run, term, True):
+                continue
+            if term.subject == RUN:
+                yield f"the run is {sole(run.statuses)}"
+            elif term.subject == ALERT:
+                yield "no alert is sent" if "sent" in term.values else "an alert is sent"
+            for path in self.paths.get(term, ()):
+                for name, counts, there, ending in _at(BOOLEANS, run.tasks, path, "", True, True):
+                    if counts and not _has(BOOLEANS, there, ending, term):
+                        yield f"{name} {_in_words(ending, term)}"
+        for some in claim.alternatives:
+            if not any(self.holds(BOOLEANS, run, each, of_every=True) for each in some):
+                yield from (breach for each in some for breach in self.breaches(run, each))
+
+
+def _in_words(ending: Ending[bool] | None, term: Term) -> str:
+    if ending is None:
+        return "never starts"
+    by_branch = term.values & {"true", "false"} and TaskStatus.SUCCESS in ending.statuses
+    return f"is {branch_name(ending.true) if by_branch else sole(ending.statuses)}"
+
+
+def _at(
+    logic: Logic[Bit], tasks: Mapping[str, Ending[Bit]], path: Path, prefix: str, counts: Bit, there: Bit
+) -> Iterator[tuple[str, Bit, Bit, Ending[Bit] | None]]:
+    """What the path comes to: its name, whether it is one of "every iteration", whether its run got to it, and how it ends."""
+    (key, index), rest = path[0], path[1:]
+    ending = tasks.get(key)
+    found: list[tuple[str, Bit, Bit, Ending[Bit] | None]] = [(prefix + key, counts, there, ending)]
+    iterations = ending.iterations if ending else ()
+    if index == EVERY:
+        found = [
+            (f"{prefix}{key}[{each.indices[0]}]", logic.all((counts, there, each.exists)), logic.true, each.ending)
+            for each in iterations
+        ]
+    elif index is not None:
+        one = next((each for each in iterations if index in each.indices), None)
+        found = [
+            (
+                f"{prefix}{key}[{index}]",
+                counts,
+                logic.all((there, one.exists)) if one else logic.false,
+                one.ending if one else None,
+            )
+        ]
+    if not rest:
+        yield from found
+        return
+    for name, each_counts, each_there, each_ending in found:
+        child = each_ending.child if each_ending else None
+        called = logic.all((each_there, child[0])) if child else logic.false
+        yield from _at(logic, child[1].tasks if child else {}, rest, f"{name}/", each_counts, called)
+
+
+def _has(logic: Logic[Bit], there: Bit, ending: Ending[Bit] | None, term: Term) -> Bit:
+    absent = logic.not_(there) if ABSENT in term.values else logic.false
+    if ending is None:
+        return absent
+    succeeded = ending.statuses.get(TaskStatus.SUCCESS, logic.false)
+    ways = [*ending.statuses.items(), ("true", ending.true), ("false", logic.all((succeeded, logic.not_(ending.true))))]
+    return logic.any((absent, logic.all((there, logic.any([bit for word, bit in ways if word in term.values])))))

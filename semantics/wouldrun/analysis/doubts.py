@@ -1,0 +1,76 @@
+"""Notes on an answer over every scenario: it is asked for again with each doubt that the job touches switched."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+
+from wouldrun.explanations.doubts import assumption_note, dispute_note, not_compared
+from wouldrun.explanations.notes import definition_notes
+from wouldrun.model.job import Note
+from wouldrun.model.words import listing
+from wouldrun.rules.rule_sets import DISPUTED, Doubt, Rules
+from wouldrun.rules.tasks.if_else import NUMERIC, Result
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.search import Search
+from wouldrun.symbolic.solver import OutOfTime
+
+OtherAnswer = Callable[[Rules], str | None]  # in words, or None if it is the same
+
+
+def notes_on(
+    models: Sequence[Model], search: Search, other_answer: OtherAnswer, also: Mapping[Doubt, Collection[str]] = {}
+) -> list[Note]:
+    """`also` has the doubts that bear on this answer although they change no status."""
+    model, rules = models[-1], models[-1].rules
+    notes = [*definition_notes(model.plan), *_space_notes(model, search)]
+    pending = {doubt: None for doubt in Doubt if doubt in also or any(doubt in each.doubts for each in models)}
+    try:
+        touched = {doubt: paths for doubt in pending if (paths := also.get(doubt) or _touched(models, search, doubt))}
+        pending = dict.fromkeys(touched)
+        if (disputed := [doubt for doubt in DISPUTED if doubt in touched]) and (answer := other_answer(rules.other)):
+            alone = [doubt for doubt in disputed if disputed[1:] and other_answer(Rules(rules.name, doubt))]
+            notes += [dispute_note(doubt, rules.name.other, answer, with_reading=False) for doubt in alone or disputed]
+        pending = {doubt: None for doubt in pending if doubt not in DISPUTED}
+        for doubt in list(pending):
+            if answer := other_answer(rules.without(doubt)):
+                notes.append(assumption_note(doubt, touched[doubt], answer))
+            del pending[doubt]
+    except OutOfTime:
+        notes.append(not_compared(rules.name, pending))
+    return notes
+
+
+def _touched(models: Sequence[Model], search: Search, doubt: Doubt) -> list[str]:
+    """Some of the paths at which the doubt can make a difference."""
+    found = [pair for model in models for pair in model.doubts.get(doubt, {}).items()]
+    if sampled := [path for path, when in found if search.sampled([when])]:
+        return list(dict.fromkeys(sampled))
+    if not search.possible(search.space.circuit.any(when for _, when in found)):
+        return []
+    return [next(path for path, when in found if search.possible(when))]
+
+
+def search_for(search: Search, *models: Model) -> Search:
+    """The same search, if it suits these models too."""
+    valid = search.space.circuit.all(model.valid for model in models)
+    return search if valid == search.valid else search.afresh(valid)
+
+
+def _space_notes(model: Model, search: Search) -> Iterator[Note]:
+    if paths := model.paths.too_deep:
+        yield Note(
+            "ANALYSIS-3",
+            f"{listing(paths)}: there are too many task paths to follow it into its job, so it is one task.",
+        )
+    lenient = [
+        path
+        for path, asked in model.asked.items()
+        for question in asked
+        if not isinstance(question, Result) and question.op in NUMERIC and (unknown := question.sole_unknown)
+        for answer, when in model.space.answers[question].cases()
+        if answer.results[question] is Result.FALSE
+        and unknown in answer.values
+        and question.result(answer.values[unknown]) is Result.NOT_A_NUMBER
+        and search.sampled([when, model.tasks[path].works])
+    ]
+    if lenient:
+        text = "its operand is compared with a word elsewhere. Given that word it counts as false here, but may fail."
+        yield Note("COND-3", f"{listing(dict.fromkeys(lenient))}: {text}")

@@ -1,0 +1,101 @@
+"""Every check, over one job."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from wouldrun.checks import (
+    behaviour,
+    by_default,
+    compute,
+    data_flow,
+    disputed,
+    masking,
+    references,
+    settings,
+    timing,
+    values,
+)
+from wouldrun.checks.finding import Finding, Severity
+from wouldrun.checks.subject import Subject
+from wouldrun.symbolic.solver import OutOfTime
+
+_OF_THE_TEXT = (
+    compute.undefined_compute,
+    compute.wrong_compute,
+    compute.invalid_git_path,
+    compute.continuous_pipeline,
+    compute.missing_task_type,
+    settings.unlimited_retries,
+    settings.ignored_setting,
+    values.unset_task_value,
+    values.numeric_equality,
+    values.impossible_comparison,
+    data_flow.unsafe_retry,
+)
+_HINTS_OF_THE_TEXT = (
+    settings.retry_on_timeout_without_timeout,
+    settings.serial_loop,
+    settings.concurrency_has_no_effect,
+    settings.serverless_retry,
+    references.shadowed_parameter,
+    references.literal_reference,
+    references.deprecated_reference,
+)
+_OF_BEHAVIOUR = (
+    timing.job_timeout_too_short,
+    by_default.fails_by_default,
+    masking.masked_failure,
+    behaviour.never_runs,
+    behaviour.value_may_be_missing,
+    disputed.disputed_behaviour,
+    data_flow.missing_dependency,
+    data_flow.write_race,
+)
+_HINTS_OF_BEHAVIOUR = (
+    timing.job_timeout_below_worst_case,
+    timing.unbounded_duration,
+    behaviour.disabled_cascade,
+    behaviour.bypassed_gate,
+    data_flow.unneeded_dependency,
+    behaviour.redundant_dependency,
+)
+
+
+def findings_of(subject: Subject, *, hints: bool) -> tuple[list[Finding], bool]:
+    """The findings, and whether the budget sufficed. Without `hints`, checks that give only info are skipped."""
+    subject.survey = _survey
+    return _findings(subject, [*_HINTS_OF_THE_TEXT, *_HINTS_OF_BEHAVIOUR] if hints else [])
+
+
+def _survey(subject: Subject, check: str) -> dict[tuple[str, str | None], bool]:
+    findings, complete = _findings(
+        subject, [each for each in _HINTS_OF_BEHAVIOUR if each.__name__ == check.replace("-", "_")]
+    )
+    if not complete:
+        raise OutOfTime
+    return {(each.check, each.task_key): each.severity is not Severity.INFO for each in findings}
+
+
+def _findings(subject: Subject, hints: Sequence[Callable[[Subject], Iterator[Finding]]]) -> tuple[list[Finding], bool]:
+    # A task that lost its dependencies to a typo would look wrong in many other ways.
+    miswired = {fault.task_key for fault in subject.faults if fault.meant in ("depends_on", "run_if")}
+    findings = list(_faults(subject, miswired))
+    checks = [*_OF_THE_TEXT, *(each for each in hints if each in _HINTS_OF_THE_TEXT)]
+    if subject.can_be_evaluated and not miswired:
+        checks += [*_OF_BEHAVIOUR, *(each for each in hints if each in _HINTS_OF_BEHAVIOUR)]
+    try:
+        for check in checks:
+            for finding in check(subject):
+                findings.append(finding)
+    except OutOfTime:
+        return findings, False
+    return findings, True
+
+
+def _faults(subject: Subject, miswired: set[str | None]) -> Iterator[Finding]:
+    for fault in subject.faults:
+        if fault.check != "reference-not-upstream" or not miswired:
+            merged = fault.check == "duplicate-task-key" and not fault.blocking
+            severity = Severity.WARNING if merged else None
+            yield subject.finding(
+                fault.check, fault.task_key, fault.position, fault.message, fault.fix, severity=severity
+            )

@@ -1,0 +1,126 @@
+"""A task, or a loop iteration, that has started and does ordinary work."""
+
+from msgspec import Struct
+
+from wouldrun.evaluator.state import Ended, Remark, RunState, Stop
+from wouldrun.evaluator.values import oversized, received_parameters
+from wouldrun.model.cause import Cause, Why
+from wouldrun.model.job import Task
+from wouldrun.model.run import Attempt, Run, TaskRun
+from wouldrun.model.scenario import Script
+from wouldrun.model.status import Outcome, TaskStatus, branch_name
+from wouldrun.model.values import Value
+from wouldrun.rules.ending import Ending
+from wouldrun.rules.logic import BOOLEANS, sole
+from wouldrun.rules.retries import Attempts, Policy, auto_optimized, play_attempts, policy_of, scripted_steps
+from wouldrun.rules.rule_sets import Doubt
+from wouldrun.rules.tasks import plain
+
+
+class Started(Struct, frozen=True):
+    """`cause` says why it starts. For an iteration, `task` is the loop, and `item` is its input if that is known."""
+
+    task: Task
+    script: Script
+    at_ms: int
+    stop: Stop | None
+    cause: Cause
+    index: int | None = None
+    item: Value = None
+
+    @property
+    def body(self) -> Task:
+        return self.task if self.index is None else self.task.body
+
+    @property
+    def step(self) -> str:
+        """Its part of a path."""
+        return self.task.key if self.index is None else f"{self.task.key}[{self.index}]"
+
+    @property
+    def deadline(self) -> int | None:
+        return self.stop.at_ms if self.stop else None
+
+
+def at_once(started: Started, ending: Ending[bool], cause: Cause) -> Ended:
+    """One attempt that takes no time."""
+    status, at = sole(ending.statuses), started.at_ms
+    run = TaskRun(
+        task_key=started.body.key,
+        status=status,
+        cause=cause,
+        attempts=1,
+        start_ms=at,
+        end_ms=at,
+        branch=branch_name(ending.true) if started.task.condition and status is TaskStatus.SUCCESS else None,
+        history=(Attempt(status, at, at),),
+    )
+    return Ended(run, ending, at)
+
+
+def not_started(key: str, ending: Ending[bool], cause: Cause, at_ms: int | None) -> Ended:
+    return Ended(TaskRun(task_key=key, status=sole(ending.statuses), cause=cause), ending, at_ms)
+
+
+def stopped_before_start(key: str, ending: Ending[bool], stop: Stop) -> Ended:
+    return not_started(key, ending, Cause(stop.cause.rule, Why.NOT_YET_STARTED, (stop.cause,)), stop.at_ms)
+
+
+def do_work(state: RunState, started: Started) -> Ended:
+    body, script = started.body, started.script
+    results = script.results or (Outcome.SUCCESS,)
+    too_large = oversized(script) if script.values else []
+    if too_large:
+        results = tuple(Outcome.FAILURE if result is Outcome.SUCCESS else result for result in results)
+    policy = policy_of(body, state.world.rules)
+    durations = script.durations or (started.task.facts.duration_ms or 0,)
+    # An iteration can hang until its loop's timeout.
+    steps = scripted_steps(results, durations, body.timeout_ms, can_hang=started.task.timeout_ms > 0)
+    attempts = play_attempts(policy, steps, started.at_ms, started.deadline)
+    cause = started.cause
+    if attempts.status is not TaskStatus.SUCCESS or attempts.count != 1:
+        _remark_on(state, body, attempts)
+        cause = attempts_cause(policy, attempts)
+    if too_large and attempts.status is TaskStatus.FAILED:
+        cause = Cause("PARAM-3", Why.OVERSIZED_VALUE, (too_large[0],))
+    return ended_by(state, started, attempts, plain.end(BOOLEANS, [(attempts, True)]), cause)
+
+
+def attempts_cause(policy: Policy, attempts: Attempts) -> Cause:
+    rule = {TaskStatus.CANCELED: "TIME-3", TaskStatus.TIMEDOUT: "RETRY-3"}.get(attempts.status, "RETRY-1")
+    unasked = policy.unasked and attempts.status is TaskStatus.FAILED and attempts.count != 1
+    return Cause("RETRY-4" if unasked else rule, Why.ATTEMPTS, (policy, attempts))
+
+
+def _remark_on(state: RunState, body: Task, attempts: Attempts) -> None:
+    statuses = {attempt.status for attempt in attempts.history}
+    if TaskStatus.TIMEDOUT in statuses and not body.timeout_ms:
+        state.remark(Remark.NO_TIMEOUT, body.key)
+    if TaskStatus.FAILED in statuses and auto_optimized(body):
+        state.remark(Doubt.SERVERLESS_RETRY, body.key)
+        if not state.world.rules.documented and (not body.max_retries or attempts.status is TaskStatus.FAILED):
+            state.remark(Doubt.SERVERLESS_RETRY_IS_A_MINIMUM, body.key)
+
+
+def ended_by(
+    state: RunState, started: Started, attempts: Attempts, ending: Ending[bool], cause: Cause, child: Run | None = None
+) -> Ended:
+    if attempts.cut and started.stop:
+        if attempts.count == 0:
+            return stopped_before_start(started.body.key, ending, started.stop)
+        cause = Cause(started.stop.cause.rule, Why.INTERRUPTED, (started.stop.cause,))
+    run = TaskRun(
+        task_key=started.body.key,
+        status=sole(ending.statuses),
+        cause=cause,
+        attempts=attempts.count,
+        start_ms=started.at_ms,
+        end_ms=attempts.end_ms,
+        parameters=received_parameters(state, started.task.key, started.body, started.item),
+        history=attempts.history,
+        child=child,
+        is_timed=bool(started.script.durations)
+        or started.task.facts.duration_ms is not None
+        or attempts.status is TaskStatus.TIMEDOUT,
+    )
+    return Ended(run, ending, attempts.end_ms, started.script)

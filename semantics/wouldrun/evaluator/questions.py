@@ -1,0 +1,215 @@
+"""Operands and loop inputs with something unknown in them: which are decided anyway, and which results go together."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Context, Decimal
+from itertools import pairwise
+
+from msgspec import Struct
+
+from wouldrun.model.status import Operator
+from wouldrun.rules.references import Parts, Resolved, Unknown, joined
+from wouldrun.rules.tasks.for_each import Flaw, loop_items
+from wouldrun.rules.tasks.if_else import NUMERIC, Result, compare, number_in
+
+_MIRRORED = {
+    Operator.GREATER_THAN: Operator.LESS_THAN,
+    Operator.LESS_THAN: Operator.GREATER_THAN,
+    Operator.GREATER_THAN_OR_EQUAL: Operator.LESS_THAN_OR_EQUAL,
+    Operator.LESS_THAN_OR_EQUAL: Operator.GREATER_THAN_OR_EQUAL,
+}
+_MOST_TRIES = 20_000
+
+
+class Question(Struct, frozen=True, cache_hash=True):
+    """`left op right` or, with no `op`, whether the inputs `left` have items. `right` is then the inputs as written."""
+
+    left: Parts
+    op: Operator | None
+    right: Parts
+
+    @property
+    def unknowns(self) -> list[Unknown]:
+        return [part for part in dict.fromkeys((*self.left, *self.right)) if isinstance(part, Unknown)]
+
+    @property
+    def subject(self) -> tuple[Parts, ...]:
+        """What is compared with a constant. Two different unknown operands are a subject to compare with 0."""
+        return (self.left,) if self.left == self.right or _text(self.right) is not None else (self.left, self.right)
+
+    @property
+    def sole_unknown(self) -> Unknown | None:
+        """The subject, if it is just one unknown, which can then be given any value."""
+        return self.unknowns[0] if self.subject == ((self.unknowns[0],),) else None
+
+    @property
+    def constant(self) -> str:
+        text = _text(self.right)
+        return "0" if text is None else text
+
+    def result(self, value: str) -> Result:
+        """If the subject has that value."""
+        if self.op is not None:
+            return compare(value, self.op, value if self.left == self.right else self.constant)
+        items = loop_items(self.constant, value)
+        return Result.UNUSABLE if isinstance(items, Flaw) else Result.of(bool(items))
+
+    def usual_result(self, value: str) -> Result:
+        """Short of bad values a loop has items, and a word that is compared as a number counts as false."""
+        return Result.of(self.op is None or self.result(value) is Result.TRUE)
+
+    def given(self, values: Mapping[Unknown, Parts]) -> "Question | Result":
+        def filled(parts: Parts) -> Parts:
+            return joined(
+                new for part in parts for new in ((part,) if isinstance(part, str) else values.get(part, (part,)))
+            )
+
+        return question_of(filled(self.left), self.op, filled(self.right))
+
+
+def parts_of(resolved: Resolved) -> Parts:
+    return resolved.parts or joined([resolved.text])
+
+
+def _text(parts: Parts) -> str | None:
+    return None if any(isinstance(part, Unknown) for part in parts) else "".join(map(str, parts))
+
+
+def question_of(left: Parts, op: Operator | None, right: Parts) -> Question | Result:
+    """The result, if no value of what is unknown could change it. Otherwise the question in its plainest form."""
+    if op is None:
+        inputs = _text(left)
+        return Question(left, op, right) if inputs is None else Question(left, op, right).result(inputs)
+    if op not in NUMERIC:
+        left, right = _without_common_start(left, right)
+        left, right = map(_reversed, _without_common_start(_reversed(left), _reversed(right)))
+    one, other = _text(left), _text(right)
+    if one is not None and other is not None:
+        return compare(one, op, other)
+    if op in NUMERIC and not all(map(_may_be_number, (left, right))):
+        return Result.NOT_A_NUMBER
+    if op not in NUMERIC and (_cannot_equal(left, right) or _cannot_equal(right, left)):
+        return Result.of(op is Operator.NOT_EQUAL)
+    if one is not None or (other is None and repr(right) < repr(left)):
+        return Question(right, _MIRRORED.get(op, op), left)
+    return Question(left, op, right)
+
+
+def _reversed(parts: Parts) -> Parts:
+    return tuple(part[::-1] if isinstance(part, str) else part for part in reversed(parts))
+
+
+def _without_common_start(left: Parts, right: Parts) -> tuple[Parts, Parts]:
+    while left and right and left[0] == right[0]:
+        left, right = left[1:], right[1:]
+    if left and right and isinstance(one := left[0], str) and isinstance(other := right[0], str):
+        same = next(
+            (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]),
+            min(len(one), len(other)),
+        )
+        return joined([one[same:], *left[1:]]), joined([other[same:], *right[1:]])
+    return left, right
+
+
+def _cannot_equal(one: Parts, other: Parts) -> bool:
+    if one and other and any(isinstance(one[end], str) and isinstance(other[end], str) for end in (0, -1)):
+        return True  # what they had in common there is gone
+    text = _text(other)
+    return text is not None and _split(one, text) is None
+
+
+def _split(parts: Parts, text: str) -> dict[Unknown, str] | None:
+    """Pieces of `text` for the unknowns, as if none came twice. None if the known parts do not fit."""
+    pieces, at, waiting = dict[Unknown, str](), 0, list[Unknown]()
+    for place, part in enumerate((*parts, "")):
+        if isinstance(part, Unknown):
+            waiting.append(part)
+            continue
+        earliest, is_last = at + sum(each.never_empty for each in waiting), place >= len(parts) - 1
+        found = len(text) - len(part) if is_last else text.find(part, earliest)
+        if found < earliest or not text.startswith(part, found) or (found > at and not waiting):
+            return None
+        pieces |= dict.fromkeys(waiting, "") | dict.fromkeys(waiting[-1:], text[at:found])
+        at, waiting = found + len(part), []
+    return pieces
+
+
+def _may_be_number(parts: Parts) -> bool:
+    text = _text(parts)
+    if text is not None:
+        return number_in(text) is not None
+    return all(isinstance(part, Unknown) or re.fullmatch(r"[-+.eE0-9\s]*", part) for part in parts)
+
+
+def candidates(questions: Sequence[Question], spread: int = 1) -> list[str]:
+    """Values that between them give every mix of usual results. `spread` numbers lie beyond each end."""
+    constants = list(dict.fromkeys(question.constant for question in questions if question.op))
+    numbers = sorted({number for constant in constants if (number := number_in(constant)) is not None})
+    exact = Context(prec=30_000)
+    steps = range(1, spread + 1) if numbers else ()
+    outside = [each for step in steps for each in (exact.subtract(numbers[0], step), exact.add(numbers[-1], step))]
+    between = [exact.multiply(exact.add(low, high), Decimal("0.5")) for low, high in pairwise(numbers)]
+    values = [*constants, *(f"{number:f}" for number in (*outside, *between))]
+    for text in [f"{number:f}" for number in numbers] or ["other"]:
+        # The same number in a spelling that no constant has, since equality compares text.
+        while text in constants:
+            text += "0" if "." in text else ".0"
+        values.append(text)
+    if any(question.op is None for question in questions):
+        values.insert(0, "[1]")
+    never_empty = any((unknown := question.sole_unknown) and unknown.never_empty for question in questions)
+    return [value for value in values if value or not never_empty]
+
+
+def usual_results(questions: Sequence[Question]) -> dict[tuple[Result, ...], str]:
+    """The results that questions on one subject can have together, each with a value that gives them."""
+    found: dict[tuple[Result, ...], str] = {}
+    for value in candidates(questions):
+        results = tuple(question.usual_result(value) for question in questions)
+        if results not in found or _is_exact(questions, value) > _is_exact(questions, found[results]):
+            found[results] = value
+    return found
+
+
+def _is_exact(questions: Iterable[Question], value: str) -> bool:
+    return all(question.result(value) is question.usual_result(value) for question in questions)
+
+
+def guess(question: Question, settled: Mapping[Question, Result]) -> Result:
+    """SCRIPT-1: true, unless the results `settled` for the same subject leave no value that makes it so."""
+    possible = {results[-1] for results in usual_results([*settled, question]) if results[:-1] == (*settled.values(),)}
+    return Result.of(possible != {Result.FALSE})
+
+
+def values_for(wanted: Mapping[Question, Result]) -> dict[Unknown, str] | None:
+    """Values that give related questions these results. None if a bounded search finds none."""
+    unknowns = list(dict.fromkeys(unknown for question in wanted for unknown in question.unknowns))
+    pieces = (_split(question.left, question.constant) or {} for question in wanted)
+    pool = [*candidates(list(wanted), len(unknowns)), *(piece for some in pieces for piece in some.values())]
+    pool = list(dict.fromkeys([*pool, "0", "1", "2", "0.0", "x", "[]"]))
+
+    def fits(values: Mapping[Unknown, str]) -> bool:
+        parts = {unknown: joined([value]) for unknown, value in values.items()}
+        for question, result in wanted.items():
+            actual = question.given(parts)
+            usual = Result.FALSE if actual is Result.NOT_A_NUMBER else Result.TRUE if question.op is None else None
+            if isinstance(actual, Result) and result not in (actual, usual):
+                return False
+        return True
+
+    def extended(values: dict[Unknown, str]) -> Iterator[dict[Unknown, str]]:
+        unknown = unknowns[len(values)]
+        return (values | {unknown: value} for value in pool if value or not unknown.never_empty)
+
+    stack = [extended({})]
+    for _ in range(_MOST_TRIES):
+        values = next(stack[-1], None)
+        if values is None:
+            stack.pop()
+        elif fits(values):
+            if len(values) == len(unknowns):
+                return values
+            stack.append(extended(values))
+        if not stack:
+            break
+    return None

@@ -1,0 +1,378 @@
+"""Every rule that an answer can name, with its evidence. `wouldrun explain` and docs/rules.md show this."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Evidence(StrEnum):
+    DOCUMENTED = "documented"  # Databricks says so
+    GUIDE = "guide"  # an exam study guide says so
+    OBSERVED = "observed"  # someone reports it from a real workspace
+    ASSUMED = "assumed"  # wouldrun's own decision
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    evidence: Evidence
+    source: str
+    statement: str
+
+    @property
+    def family(self) -> str:
+        return self.id.partition("-")[0]
+
+
+FAMILIES = {
+    "RUNIF": "Run if conditions",
+    "COND": "If/else tasks",
+    "DIS": "Disabled tasks",
+    "STATUS": "The run's status",
+    "RETRY": "Retries and task timeouts",
+    "TIME": "Job timeouts, health rules and canceling",
+    "EACH": "For each tasks",
+    "RUNJOB": "Run Job tasks",
+    "REPAIR": "Repairs",
+    "PART": "Partial runs",
+    "REF": "Dynamic value references",
+    "PARAM": "Parameters and task values",
+    "NOTIFY": "Notifications",
+    "QUEUE": "Concurrent runs and queueing",
+    "LIMIT": "The platform's limits",
+    "VALID": "What a deploy rejects",
+    "JSON": "The API's responses",
+    "TYPE": "Task types",
+    "DESIGN": "Design",
+    "BUNDLE": "Bundles",
+    "SCRIPT": "What a scenario leaves open",
+    "ANALYSIS": "Answers over every scenario",
+}
+
+_DOC, _GUIDE, _SEEN, _ASSUMED = Evidence
+_API = "Databricks Jobs API reference"
+_CLI = "Databricks CLI, github.com/databricks/cli"
+_RUN_IF = "docs.databricks.com/aws/en/jobs/run-if"
+_IF_ELSE = "docs.databricks.com/en/jobs/if-else.html"
+_DISABLED = "docs.databricks.com/aws/en/jobs/disabled-tasks"
+_FOR_EACH = "docs.databricks.com/aws/en/jobs/tasks/for-each"
+_RUN_JOB = "docs.databricks.com/aws/en/jobs/tasks/run-job"
+_REFERENCES = "docs.databricks.com/aws/en/jobs/dynamic-value-references"
+_VALUES = "docs.databricks.com/aws/en/jobs/task-values"
+_PARAMETERS = "Databricks docs on job parameters"
+_NOTIFICATIONS = "Databricks docs on job notifications"
+_PREP = "github.com/Data-Chris24/Databricks_Data_Engineer_Prep"
+_PYTEST = "github.com/stevenayers/pytest-databricks-lakeflow"
+_INSPECTOR = "github.com/uncoverthestack/databricks-bundle-inspector"
+_MARKET = "github.com/jimddavis/marketpulse"
+_NOVA = "github.com/MauricioGarcia98/novamart-lakehouse"
+_MDP = "github.com/mingotti-labs/demo-databricks-mdp"
+_SKYULF = "github.com/codeandchill91/skyulf"
+_INTAKE = "github.com/real-oneill/fe-bar-submission-fy27"
+_AIRLAB = "github.com/FMurray/databricks-air-lab"
+_GUIDES = "Data Engineer exam study guides"
+_OURS = "wouldrun"
+
+# One rule to a paragraph reads better than one argument to a line.
+# fmt: off
+RULES = (
+    Rule("RUNIF-1", _DOC, _RUN_IF,
+         "A task's run_if is judged once all of its direct dependencies have ended, and looks at nothing "
+         "else. The default is ALL_SUCCESS. A task with no dependencies starts with the run."),
+    Rule("RUNIF-2", _DOC, _RUN_IF,
+         "A dependency counts by its last attempt. FAILED, TIMEDOUT, UPSTREAM_FAILED, CANCELED and "
+         "UPSTREAM_CANCELED all count as failures."),
+    Rule("RUNIF-3", _DOC, _RUN_IF,
+         "When every dependency is excluded or is a branch not taken, the task is EXCLUDED under any run_if, "
+         "ALL_DONE too. This passes down the graph."),
+    Rule("RUNIF-4", _DOC, _RUN_IF,
+         "ALL_SUCCESS needs only successes, AT_LEAST_ONE_SUCCESS one, NONE_FAILED no failure, ALL_DONE "
+         "nothing, AT_LEAST_ONE_FAILED one failure, and ALL_FAILED no success. The last two end EXCLUDED when "
+         "unmet. The others end UPSTREAM_FAILED or UPSTREAM_CANCELED after a failure, and else EXCLUDED."),
+    Rule("RUNIF-5", _DOC, f"{_RUN_IF}; {_PREP}",
+         "With one success and one failure upstream, AT_LEAST_ONE_SUCCESS, ALL_DONE and AT_LEAST_ONE_FAILED "
+         "run, ALL_FAILED is EXCLUDED, and the other two are UPSTREAM_FAILED. `wouldrun table --run-if` "
+         "prints every mix."),
+    Rule("RUNIF-6", _DOC, f"{_RUN_IF}; disputed by {_PREP}, {_MDP} and {_SKYULF}",
+         "Under `documented`, an EXCLUDED dependency beside a live one counts as a success. Under `observed` "
+         "it is neither success nor failure, as three authors' real runs show. No real run that we know of "
+         "follows the documentation here. NONE_FAILED means the same under both."),
+    Rule("RUNIF-7", _ASSUMED, _OURS,
+         "Of the reasons to skip a task, DISABLED comes first, then UPSTREAM_FAILED, UPSTREAM_CANCELED and "
+         "EXCLUDED. Alternative: the first dependency to end decides between failed and canceled."),
+    Rule("RUNIF-8", _GUIDE, f"{_GUIDES}; disputed by github.com/databricks/cli/issues/1360",
+         "Under `documented`, a task with no dependencies starts whatever its run_if. Under `observed`, one "
+         "with ALL_FAILED or AT_LEAST_ONE_FAILED is EXCLUDED."),
+    Rule("COND-1", _DOC, _IF_ELSE,
+         "EQUAL_TO and NOT_EQUAL compare text, so 12.0 is not 12. The other four operators compare numbers. "
+         "An operand that is no number, string or boolean fails the task."),
+    Rule("COND-2", _DOC, _API,
+         "An If/else task ends SUCCESS with either outcome. It uses no compute, and has no retries or "
+         "notifications. wouldrun gives it no time."),
+    Rule("COND-3", _ASSUMED, _OURS,
+         "A numeric operator on something that is not a number fails the task. Alternative: it gives false."),
+    Rule("COND-4", _SEEN, f"{_PREP}; {_PYTEST}",
+         "A task that refers to a task value which was never set fails, once its run_if lets it start. A "
+         "skipped task sets no values, and a failed one only those that the scenario gives it. wouldrun gives "
+         "this failure one attempt and no time."),
+    Rule("COND-5", _SEEN, _NOVA,
+         "A branch not taken is one dependency among the task's others. With a successful one beside it, the "
+         "task runs under NONE_FAILED, AT_LEAST_ONE_SUCCESS and ALL_DONE. The study guides say only that "
+         "tasks on that branch are Excluded."),
+    Rule("COND-5a", _ASSUMED, _OURS,
+         "Under ALL_SUCCESS, a branch not taken beside an ordinary success gives EXCLUDED. No report shows "
+         "just this case, but every reading of the others agrees on it."),
+    Rule("COND-6", _ASSUMED, _OURS,
+         "A task may depend on both outcomes of one If/else, and then never meets ALL_SUCCESS. Alternative: "
+         "the deploy is rejected."),
+    Rule("COND-7", _SEEN, f"{_NOVA}; {_PREP}", "A dependency on an If/else task has to name an outcome."),
+    Rule("COND-8", _SEEN, _PYTEST,
+         "An If/else task that did not succeed has no outcome, so both of its branches see it as failed, "
+         "excluded or disabled."),
+    Rule("DIS-1", _DOC, _DISABLED,
+         "A task with `disabled: true` ends DISABLED and does not run. Tasks below it still wait for the "
+         "tasks above it."),
+    Rule("DIS-2", _DOC, _DISABLED,
+         "Disabling spreads to tasks whose run_if it puts out of reach: ALL_SUCCESS and ALL_FAILED with any "
+         "disabled dependency, ALL_DONE never, and the other three when all are disabled. A disabled "
+         "dependency that remains is neither success nor failure."),
+    Rule("DIS-2a", _ASSUMED, _OURS,
+         "A task with a disabled dependency, which another dependency rules out during the run, ends as "
+         "RUNIF-4 says. Alternative: it is DISABLED."),
+    Rule("DIS-3", _DOC, f"{_DISABLED}; disputed by {_PYTEST}",
+         "Under `documented`, an If/else or For each task fails when its operand or inputs come from a "
+         "disabled task. Under `observed`, DIS-2 may disable it first."),
+    Rule("DIS-4", _SEEN, _PYTEST, "When no task is left enabled, the run is SKIPPED."),
+    Rule("STATUS-1", _DOC, _RUN_IF,
+         "The leaves, which no task depends on, decide the run. It is FAILED if one of them failed, "
+         "SUCCESS_WITH_FAILURES if only other tasks did, and otherwise SUCCESS."),
+    Rule("STATUS-2", _SEEN, f"{_PREP}; {_MARKET}",
+         "An UPSTREAM_FAILED leaf is a failed leaf, and an EXCLUDED or DISABLED one is not. So a cleanup or "
+         "handler that is the only leaf hides the failures above it."),
+    Rule("STATUS-3", _ASSUMED, _OURS,
+         "A cancel or timeout of the whole run comes first, then a failed leaf, then a canceled leaf, then a "
+         "failure anywhere else."),
+    Rule("STATUS-3a", _SEEN, _AIRLAB, "A leaf that timed out makes the run FAILED, as was seen in a job of one task."),
+    Rule("STATUS-3b", _ASSUMED, _OURS, "A canceled leaf makes the run CANCELED. Alternative: FAILED."),
+    Rule("STATUS-4", _ASSUMED, _OURS,
+         "A task with only disabled tasks below it is a leaf. Alternative, and the guides' wording: it is "
+         "not, and its failure gives SUCCESS_WITH_FAILURES."),
+    Rule("RETRY-1", _DOC, _API,
+         "A task has at most max_retries + 1 attempts, and -1 means no limit. A failure is retried, and a "
+         "timeout only with retry_on_timeout. wouldrun counts both against one limit."),
+    Rule("RETRY-2", _DOC, _API,
+         "min_retry_interval_millis runs from the start of the failed attempt, so an attempt that outlasts it "
+         "is retried at once. The interval does not grow."),
+    Rule("RETRY-3", _DOC, _API,
+         "timeout_seconds is for each attempt. With N retries, timeout T and interval I, a task takes at most "
+         "N x max(T, I) + T. Without a timeout, or with unlimited retries, it has no bound."),
+    Rule("RETRY-4", _SEEN, f"{_PREP}; {_INTAKE}",
+         "Under `observed`, a failed notebook, Python or JAR task on serverless compute is retried once "
+         "unasked, unless disable_auto_optimization is set. Several authors saw that retry, and one "
+         "report also has a failure with none. Under `documented` there is none."),
+    Rule("RETRY-4a", _ASSUMED, _OURS,
+         "That retry is a minimum, for any error. Alternative: it adds to max_retries, or depends on the "
+         "error."),
+    Rule("RETRY-5", _SEEN, "github.com/databricks/cli/issues/3977",
+         "Retry settings belong on a loop's nested task, and are rejected on the loop. On a job with tasks "
+         "they do nothing. Each retry of a Run Job task starts a new child run."),
+    Rule("RETRY-6", _DOC, "docs.databricks.com/en/jobs/continuous.html",
+         "A continuous job has one run at a time, takes no dependencies or retry policies, and restarts "
+         "itself. wouldrun simulates a single run of it."),
+    Rule("TIME-1", _DOC, _API,
+         "The job's timeout_seconds ends the whole run as TIMEDOUT. wouldrun starts nothing after that, "
+         "counts no time in the queue, and takes a run that ends on the limit as in time."),
+    Rule("TIME-1a", _ASSUMED, _OURS,
+         "Tasks that the job timeout stops are CANCELED, and those not yet started UPSTREAM_CANCELED. "
+         "Alternative: the stopped ones are TIMEDOUT."),
+    Rule("TIME-2", _DOC, _API,
+         "A health rule only notifies, and stops nothing. Recipients of a duration warning hear nothing "
+         "without a RUN_DURATION_SECONDS rule."),
+    Rule("TIME-3", _DOC, _RUN_IF,
+         "Canceling one task counts as a failure for the tasks below it, so failure handlers run."),
+    Rule("TIME-4", _SEEN, _PYTEST, "Canceling the run ends it, and its running tasks, as CANCELED."),
+    Rule("TIME-4a", _SEEN, _INTAKE,
+         "Nothing starts once the run is canceled, not even an ALL_DONE task. Those that wait are UPSTREAM_CANCELED."),
+    Rule("EACH-1", _DOC, _FOR_EACH,
+         "A loop's inputs are a JSON array: written out (5,000 characters), from a job parameter (10,000), or "
+         "from a task value or SQL rows (48 KB). The nested task reads {{input}} or {{input.key}}."),
+    Rule("EACH-2", _SEEN, _INSPECTOR,
+         "Inputs are all plain values or all objects. Anything else is rejected at deploy or, if it comes "
+         "from a reference, is taken to fail the loop."),
+    Rule("EACH-3", _DOC, _FOR_EACH,
+         "concurrency is 1 by default and at most 100. wouldrun starts iterations in order as slots free up."),
+    Rule("EACH-4", _SEEN, _PYTEST, "A loop with no inputs succeeds, and the tasks below it run."),
+    Rule("EACH-5", _SEEN, _PREP,
+         "One unsuccessful iteration fails the loop. The nested task's retries and timeout are for each "
+         "iteration."),
+    Rule("EACH-5a", _ASSUMED, _OURS,
+         "The other iterations go on after one fails. Alternative: the loop stops at once."),
+    Rule("EACH-6", _DOC, _FOR_EACH,
+         "A loop holds one task, which is no For each or If/else and takes no part in dependencies. For "
+         "several steps, nest a Run Job task."),
+    Rule("EACH-7", _SEEN, "one public design note", "A repair keeps the iterations that succeeded."),
+    Rule("RUNJOB-1", _DOC, _RUN_JOB,
+         "Jobs may not start each other in a cycle, nor nest more than three Run Job tasks. A deploy does "
+         "not catch either."),
+    Rule("RUNJOB-1a", _ASSUMED, _OURS, "That limit allows a chain of four jobs. Alternative: three jobs."),
+    Rule("RUNJOB-2", _DOC, _RUN_JOB,
+         "A child's parameter comes from the parent's job parameter, else the task's job_parameters, else "
+         "its own default. Task values stay within one run."),
+    Rule("RUNJOB-3", _SEEN, _MARKET,
+         "A FAILED child run fails its caller. One that ends SUCCESS_WITH_FAILURES counts as a plain success."),
+    Rule("RUNJOB-3a", _ASSUMED, _OURS,
+         "A child run that timed out, was canceled or was skipped fails its caller. Alternative: the caller "
+         "takes the child's state."),
+    Rule("RUNJOB-4", _ASSUMED, _OURS,
+         "Calls share the child's max_concurrent_runs. Past it they queue, on the caller's clock, or are "
+         "skipped if the queue is off. Calls made together go by task key, then by iteration."),
+    Rule("REPAIR-1", _DOC, _API,
+         "A repair continues a run of two or more tasks, with the job's current settings. It takes "
+         "rerun_all_failed_tasks or rerun_tasks without duplicates, and from the second on latest_repair_id. "
+         "While a run is still going only its finished tasks can be repaired, and wouldrun does not simulate that."),
+    Rule("REPAIR-2", _GUIDE, f"{_GUIDES}; disputed by {_PREP}",
+         "The default repair takes every failed, timed out, canceled, upstream failed and upstream canceled "
+         "task, and none that succeeded. Under `documented` it also takes the EXCLUDED tasks below those."),
+    Rule("REPAIR-3", _SEEN, _PREP, "rerun_tasks takes just the tasks named, even ones that succeeded."),
+    Rule("REPAIR-4", _DOC, _API,
+         "rerun_dependent_tasks adds every task below the selected ones. Each judges its run_if afresh, so a "
+         "handler that ran may now be EXCLUDED."),
+    Rule("REPAIR-5", _GUIDE, f"{_GUIDES}; disputed by {_PREP}",
+         "Under `documented` a successful run cannot be repaired, and under `observed` it can. A parameter "
+         "override lasts for one repair. wouldrun assumes that a SUCCESS_WITH_FAILURES run can be repaired, "
+         "though the guides name only failed and canceled runs."),
+    Rule("REPAIR-6", _DOC, _DISABLED, "A disabled task that rerun_tasks names does run."),
+    Rule("PART-1", _DOC, _DISABLED,
+         "A partial run selects `key` alone, `+key` with what is above it, or `key+` with what is below. A "
+         "disabled task is taken only if it is named."),
+    Rule("PART-2", _SEEN, _PYTEST,
+         "Tasks that are not selected end DISABLED, keep the order of the others, and set no values."),
+    Rule("PART-3", _ASSUMED, _DISABLED,
+         "run_if holds between selected tasks, and ignores the others. Alternative, and the guide's wording: "
+         "every selected task runs, even after a selected dependency fails."),
+    Rule("REF-1", _DOC, _REFERENCES,
+         "A reference such as {{job.parameters.day}} is replaced as text. The namespaces are job, task, "
+         "tasks, workspace, input and backfill."),
+    Rule("REF-2", _DOC, _REFERENCES,
+         "job_id, run_id, parent_run_id, task_key, start_date, start_time and task_retry_count are "
+         "deprecated. run_id means the task's run, not the job's."),
+    Rule("REF-3", _DOC, _REFERENCES, "result_state is in lower case, so it never equals SUCCESS."),
+    Rule("REF-4", _DOC, _REFERENCES,
+         "Braces that hold no known namespace stay as text, and a wrong name inside one is an error. A name "
+         "with more than letters, digits and _ needs backticks."),
+    Rule("REF-5", _SEEN, _PYTEST,
+         "A deploy rejects a reference to an undeclared parameter, to a value of a task that is not upstream, "
+         "or to a trigger that the job lacks. wouldrun counts any ancestor as upstream."),
+    Rule("PARAM-1", _DOC, _PARAMETERS,
+         "An override for the run or the repair beats the job's default, which beats a task parameter of the "
+         "same name."),
+    Rule("PARAM-2", _DOC, _PARAMETERS,
+         "Job parameters reach every task with key-value parameters. A task that takes a list, such as a "
+         "Python script or a JAR, gets them only by reference."),
+    Rule("PARAM-3", _DOC, _VALUES,
+         "A task value is JSON of up to 48 KiB, and a larger one fails the task that sets it. Values set "
+         "before a failure can still be read."),
+    Rule("PARAM-4", _DOC, _VALUES,
+         "A nested task's value is read as an array by iteration, with null where none was set."),
+    Rule("PARAM-5", _GUIDE, _GUIDES,
+         "Inside a job, taskValues.get falls back on `default`, which can hide a broken task. debugValue is "
+         "used only outside a job. Job parameters do not change during a run."),
+    Rule("NOTIFY-1", _DOC, _NOTIFICATIONS,
+         "A job or task can tell email and webhook recipients of its start, success, failure and slowness."),
+    Rule("NOTIFY-2", _DOC, _NOTIFICATIONS,
+         "A job sends on_success for SUCCESS and for SUCCESS_WITH_FAILURES. It sends on_failure when it fails "
+         "or times out and, unless muted, when it is canceled or skipped."),
+    Rule("NOTIFY-3", _DOC, _NOTIFICATIONS,
+         "A task sends on_start and on_failure for each attempt. With alert_on_last_attempt it sends the "
+         "first start and the last failure."),
+    Rule("NOTIFY-4", _ASSUMED, _OURS,
+         "An UPSTREAM_FAILED or UPSTREAM_CANCELED task sends on_failure unless skipped runs are muted. "
+         "Alternative: it sends nothing, so wouldrun never counts on it."),
+    Rule("QUEUE-1", _DOC, _API,
+         "max_concurrent_runs is 1 by default, and 0 skips every run. A run past the limit waits up to 48 "
+         "hours if the queue is on, and is otherwise skipped."),
+    Rule("QUEUE-2", _DOC, _CLI,
+         "The queue is on by default in bundles and API 2.2, so wouldrun takes it as on unless it is turned "
+         "off. A bundle's development mode allows 4 concurrent runs."),
+    Rule("QUEUE-3", _GUIDE, _GUIDES,
+         "A pipeline has one update at a time, so runs of a job with a pipeline task, and iterations over "
+         "one, go one by one."),
+    Rule("LIMIT-1", _DOC, _API,
+         "A job has at most 1,000 tasks. A task key is 1 to 100 ASCII letters, digits, - and _."),
+    Rule("LIMIT-2", _DOC, _REFERENCES, "A SQL task passes on at most 1,000 rows and 48 KB."),
+    Rule("VALID-1", _SEEN, _INSPECTOR, "A dependency has to name a task of the job."),
+    Rule("VALID-2", _SEEN, _INSPECTOR, "Dependencies may not form a cycle."),
+    Rule("VALID-3", _SEEN, _NOVA, "A dependency on an If/else task without an outcome is rejected."),
+    Rule("VALID-4", _SEEN, _INSPECTOR, "An outcome on a dependency that is no If/else task is rejected."),
+    Rule("VALID-5", _SEEN, _INSPECTOR, 'An outcome is exactly "true" or "false".'),
+    Rule("VALID-6", _SEEN, _INSPECTOR, "A task key or parameter name with other characters is rejected."),
+    Rule("VALID-7", _SEEN, _INSPECTOR, "Bad loop inputs, and a concurrency above 100, are rejected."),
+    Rule("VALID-8", _SEEN, _INSPECTOR, "An environment_key has to be among the job's environments."),
+    Rule("VALID-9", _SEEN, _INSPECTOR, "A job takes one of schedule, trigger, continuous and triggers."),
+    Rule("VALID-10", _DOC, f"{_API}; {_INSPECTOR}",
+         "Task keys are unique. A bundle merges two tasks with one key, and says nothing."),
+    Rule("VALID-11", _DOC, _CLI, "A job_cluster_key has to be among the job's job_clusters."),
+    Rule("VALID-12", _DOC, _API, "Each field has a type and a range, and a task has one task type."),
+    Rule("VALID-13", _DOC, _CLI, "A field that the platform does not know has no effect."),
+    Rule("JSON-1", _DOC, _API,
+         "`jobs get` returns 100 tasks at a time, and a next_page_token means that there are more."),
+    Rule("JSON-2", _DOC, _API,
+         "`jobs list` has tasks only with expand_tasks, and has_more marks a job that lacks some."),
+    Rule("JSON-3", _DOC, _API,
+         "`jobs get-run` gives each task's dependencies, run_if, state, times and If/else outcome."),
+    Rule("JSON-4", _SEEN, "github.com/apache/airflow/pull/72313",
+         "A run lists a task once for each attempt, repairs included. The highest attempt_number counts."),
+    Rule("JSON-5", _DOC, _API, "repair_history says which task runs belong to which repair."),
+    Rule("JSON-6", _DOC, _API, "state.result_state holds the status, and a skipped task may have none."),
+    Rule("JSON-7", _DOC, _API,
+         "status.termination_details says SKIPPED for excluded and upstream failed tasks alike, so "
+         "result_state is read first."),
+    Rule("TYPE-1", _DOC, _API,
+         "A task's type is its one field that ends in _task. wouldrun treats every type but If/else, For "
+         "each and Run Job as work that succeeds or fails."),
+    Rule("TYPE-2", _GUIDE, _GUIDES,
+         "SQL and dashboard tasks need a serverless or pro SQL warehouse. A cluster or a classic warehouse "
+         "will not do."),
+    Rule("TYPE-3", _GUIDE, _GUIDES,
+         "A job has one Git source, and paths in it start from the repository's root, without / or ./."),
+    Rule("TYPE-4", _GUIDE, _GUIDES,
+         "A pipeline task runs one update of a triggered pipeline. Only full_refresh recomputes its tables."),
+    Rule("TYPE-5", _GUIDE, _GUIDES,
+         "A notebook fails if its output passes 30 MB, or 8 MB in one cell. Script that as a failure."),
+    Rule("DESIGN-1", _GUIDE, _GUIDES,
+         "A task should depend on all that it needs and on nothing else. Tasks that write one target need an "
+         "order. A retry or repair starts a task over, so one that is not idempotent writes twice."),
+    Rule("BUNDLE-1", _DOC, _CLI,
+         "The target is the one named, the only one, or the default. With none of those, wouldrun uses the "
+         "base definition, and `check` checks each target."),
+    Rule("BUNDLE-2", _ASSUMED, _OURS,
+         "A bundle's Python code is never run, so jobs that it defines or changes are not seen."),
+    Rule("SCRIPT-1", _ASSUMED, _OURS,
+         "An If/else with an unknown operand takes the true branch, unless the branch that another condition "
+         "took on the same value rules that out."),
+    Rule("SCRIPT-2", _ASSUMED, _OURS,
+         "A loop with unknown inputs has one iteration, or as many as facts or the scenario say."),
+    Rule("SCRIPT-3", _ASSUMED, _OURS, "A Run Job task whose job is not in the source is a plain task."),
+    Rule("SCRIPT-4", _ASSUMED, _OURS,
+         "A worst case goes by the definition and by facts, so a scripted duration can contradict it."),
+    Rule("ANALYSIS-1", _ASSUMED, _OURS,
+         "Over every scenario, each task that starts succeeds, fails or, if it has a timeout, times out, and each "
+         "undecided If/else goes either way. Job parameters are undecided unless --param pins them, though a worst "
+         "case takes a loop's length from a default. The run with nothing scripted is always among the scenarios."),
+    Rule("ANALYSIS-2", _ASSUMED, _OURS,
+         "An analysis stops when its budget runs out, and labels what it has as partial or undecided."),
+    Rule("ANALYSIS-3", _ASSUMED, _OURS,
+         "prove, diff and check follow a Run Job task into its job, and it can still fail by itself. To table and "
+         "risks it is one task, unless --deep is given. A loop's iterations go alike unless their inputs, or the "
+         "claim, tell them apart."),
+    Rule("ANALYSIS-4", _ASSUMED, _OURS,
+         "A loop that is skipped or empty has no iterations, so what is claimed of every iteration holds of it."),
+    Rule("ANALYSIS-5", _ASSUMED, _OURS,
+         "A scenario counts once `run` has borne it out. Where one can be neither shown nor ruled out, as with some "
+         "related conditions and queues, the answer is undecided or partial."),
+    Rule("ANALYSIS-6", _ASSUMED, _OURS,
+         "--including widens the scenarios. job-timeout: the timeout of the job, of a child, or of a loop or Run Job "
+         "task with work inside it, fires wherever some durations reach. early-value: a task sets its values and "
+         "then fails. bad-value: a value is unset or unusable, or a loop has no inputs. cancel: a person cancels a "
+         "task or the run. all: every one of these."),
+)
+# fmt: on

@@ -1,0 +1,109 @@
+"""Notes that come from the definition, or from a run seen as a whole."""
+
+from collections.abc import Iterator
+
+from wouldrun.deploy.plan import Plan
+from wouldrun.deploy.validity import MAX_RUN_JOB_CHAIN, longest_chain
+from wouldrun.evaluator.scenario import Round
+from wouldrun.explanations.doubts import remark_note
+from wouldrun.explanations.repeated_writes import repeated_writes
+from wouldrun.model.durations import format_duration
+from wouldrun.model.errors import Fault
+from wouldrun.model.job import Job, Note, Task
+from wouldrun.model.run import Run
+from wouldrun.model.scenario import Scenario
+from wouldrun.model.status import FAILURES, RunStatus
+from wouldrun.model.words import listing
+from wouldrun.rules.queueing import has_pipeline
+from wouldrun.rules.rule_sets import DISPUTED
+
+ONE_TASK = Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
+_MOST_FAULTS = 3
+_DEPLOYS_ANYWAY = ("misspelt-field", "duplicate-task-key", "run-job-too-deep")
+
+
+def definition_notes(plan: Plan) -> Iterator[Note]:
+    job = plan.job
+    yield from job.notes
+    by_check: dict[str, list[Fault]] = {}
+    for fault in plan.faults:
+        by_check.setdefault(fault.check, []).append(fault)
+    for check, faults in by_check.items():
+        consequence = "" if check in _DEPLOYS_ANYWAY else ", so a deploy would fail"
+        for fault in faults[:_MOST_FAULTS]:
+            more = len(faults) - _MOST_FAULTS if fault is faults[:_MOST_FAULTS][-1] else 0
+            rest = f" `wouldrun check` lists {more:,} more like it." if more > 0 else ""
+            yield Note(fault.rule or "VALID-12", f"{fault.position}: {fault.message}{consequence}. {fault.fix}{rest}")
+    if job.children and len(chain := longest_chain(job)) - 1 == MAX_RUN_JOB_CHAIN:
+        yield Note(
+            "RUNJOB-1a",
+            f"A chain of four jobs is assumed to be supported: {' -> '.join(chain)}. The limit may be three.",
+        )
+    if both := [task.key for task in job.tasks if _takes_both_outcomes(task)]:
+        text = "depending on both outcomes of one If/else is assumed to be allowed. It may be rejected."
+        yield Note("COND-6", f"{listing(both)}: {text}")
+    if job.is_continuous:
+        advice = " Its tasks may not have dependencies." if any(task.depends_on for task in job.tasks) else ""
+        yield Note(
+            "RETRY-6", f"The job is continuous. This is one run of it, without its restarts or task_retry_mode.{advice}"
+        )
+    if job.max_concurrent_runs == 0:
+        yield Note(
+            "QUEUE-1", "max_concurrent_runs is 0, so every run is SKIPPED. This is what one would do if it started."
+        )
+
+
+def _takes_both_outcomes(task: Task) -> bool:
+    branches = {(edge.task_key, edge.outcome) for edge in task.depends_on if edge.outcome}
+    return len(branches) > len({key for key, _ in branches})
+
+
+def scenario_notes(job: Job, scenario: Scenario, run: Run) -> Iterator[Note]:
+    if scenario.cancel_run_at_ms is not None and run.rule not in ("TIME-1", "TIME-4"):
+        took = format_duration(run.duration_ms)
+        yield Note("TIME-4", f"The run ends after {took}, before the cancel. Give its tasks time with --duration.")
+    if len(scenario.trigger_at_ms) > 1:
+        if run.duration_ms == 0:
+            yield Note(
+                "QUEUE-1", "The run takes no time, so later triggers never meet it. Give it some with --duration."
+            )
+        if has_pipeline(job) and (job.max_concurrent_runs or 0) > 1:
+            yield Note("QUEUE-3", "A pipeline runs one update at a time, so the runs go one by one.")
+
+
+def round_notes(this: Round, earlier: list[Round]) -> Iterator[Note]:
+    run, job = this.run, this.plan.job
+    remarks = this.state.world.remarks.items()
+    notes = (remark_note(what, detail, paths) for (what, detail), paths in remarks if what not in DISPUTED)
+    yield from sorted(notes, key=lambda note: (note.rule, note.message))
+    if run.status is RunStatus.RUNNING and (
+        failed := [key for key, task in run.tasks.items() if task.status in FAILURES]
+    ):
+        yield Note("REPAIR-1", f"{listing(failed)}: a task that has finished can be repaired while the run goes on.")
+    if run.unreported_failures and (run.status is not RunStatus.FAILED or _has_recipients(job)):
+        why = (
+            f" A run that ends {run.status} sends on_success, not on_failure."
+            if run.status.startswith("SUCCESS")
+            else ""
+        )
+        yield Note(
+            "NOTIFY-2",
+            f"Nobody is told that {listing(run.unreported_failures)} failed: no on_failure notification is sent.{why}",
+        )
+    if run.status is RunStatus.SUCCESS_WITH_FAILURES:
+        yield Note(
+            "REPAIR-5", "It is assumed that this run can be repaired. The guide names only failed and canceled runs."
+        )
+    if run.repair_set and len(job.tasks) == 1:
+        yield ONE_TASK
+    if earlier and (
+        added := [key for key in run.tasks if key not in earlier[-1].run.tasks and key not in (run.rerun or ())]
+    ):
+        yield Note(
+            "REPAIR-1", f"{listing(added)}: new since the run began, so left out. Name it in rerun_tasks to run it."
+        )
+    yield from repeated_writes(this, earlier)
+
+
+def _has_recipients(job: Job) -> bool:
+    return bool(job.alerts.recipients) or any(task.alerts.recipients for task in job.all_tasks())

@@ -1,0 +1,51 @@
+"""A witness in a few words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from wouldrun.model.words import listing
+
+_FAILING = {
+    "failure": ("fails", "fail"),
+    "timeout": ("times out", "time out"),
+    "canceled": ("is canceled", "are canceled"),
+}
+_VERBS = {
+    **_FAILING,
+    "retried": ("succeeds on a retry", "succeed on a retry"),
+    **{branch: (f"is {branch}", f"are {branch}") for branch in ("false", "true")},
+}
+
+
+def _parts(outcomes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Each path, with one of `_VERBS` or with what else is scripted for it."""
+    for key, each in outcomes.items():
+        path, script = prefix + key, each if isinstance(each, dict) else {"result": each}
+        result = script.get("result")
+        if isinstance(result, list):
+            result = "retried" if result[-1] == "success" else result[-1]
+        if result in _VERBS:
+            yield path, result
+        elif "duration" in script and script["duration"] != "0s" and isinstance(script["duration"], str):
+            yield path, f"takes {script['duration']}"
+        yield from ((path, f"sets {name}") for name in script.get("values", ()))
+        yield from ((path, f"never sets {name}") for name in script.get("unset", ()))
+        yield from [(path, "has no inputs")] * (script.get("iteration_count") == 0)
+        yield from _parts({f"{key}[{index}]": one for index, one in script.get("iterations", {}).items()}, prefix)
+        yield from _parts(script.get("tasks", {}), f"{path}/")
+
+
+def failures_in(outcomes: Mapping[str, Any]) -> list[str]:
+    return [path for path, what in _parts(outcomes) if what in _FAILING]
+
+
+def in_words(outcomes: Mapping[str, Any], scenario: Mapping[str, Any] = {}) -> str:
+    """`a and b fail, and gate is false`. The `scenario` adds its cancel."""
+    found = list(_parts(outcomes))
+    groups = {word: [path for path, what in found if what == word] for word in _VERBS}
+    parts = [f"{listing(keys, 4)} {_VERBS[word][len(keys) > 1]}" for word, keys in groups.items() if keys]
+    parts += [f"{path} {what}" for path, what in found if what not in _VERBS]
+    parts += [f"the run is canceled at {scenario['cancel_run_at']}"] if "cancel_run_at" in scenario else []
+    if not any(groups[word] for word in (*_FAILING, "retried")):
+        parts.insert(0, "nothing fails")
+    return listing(parts, 5)

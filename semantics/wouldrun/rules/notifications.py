@@ -1,0 +1,61 @@
+"""Which events a job or a task sends (NOTIFY-1 to NOTIFY-4, TIME-2)."""
+
+from collections.abc import Iterator
+
+from wouldrun.model.job import Alerts, Task
+from wouldrun.model.status import FAILURES, RunStatus, TaskStatus
+from wouldrun.rules.ending import Ending, RunEnding
+from wouldrun.rules.logic import Bit, Logic
+
+START, SUCCESS, FAILURE, SLOW = "on_start", "on_success", "on_failure", "on_duration_warning_threshold_exceeded"
+
+
+def job_event(alerts: Alerts, status: RunStatus) -> str | None:
+    """NOTIFY-2: what the end of a run sends."""
+    muted = {RunStatus.CANCELED: alerts.mute_canceled, RunStatus.SKIPPED: alerts.mute_skipped, RunStatus.RUNNING: True}
+    if muted.get(status):
+        return None
+    return SUCCESS if status in (RunStatus.SUCCESS, RunStatus.SUCCESS_WITH_FAILURES) else FAILURE
+
+
+def attempt_event(alerts: Alerts, status: TaskStatus, *, last: bool) -> str | None:
+    """NOTIFY-3: what the end of an attempt sends."""
+    if status is TaskStatus.SUCCESS:
+        return SUCCESS
+    unsuccessful = status in FAILURES or (status is TaskStatus.CANCELED and not alerts.mute_canceled)
+    return FAILURE if unsuccessful and (last or not alerts.last_attempt_only) else None
+
+
+def skipping_event(alerts: Alerts, status: TaskStatus) -> str | None:
+    """NOTIFY-4: what a task sends that never started. It is assumed, so it never counts as an alert."""
+    by_failure = status in (TaskStatus.UPSTREAM_FAILED, TaskStatus.UPSTREAM_CANCELED)
+    return FAILURE if by_failure and not alerts.mute_skipped else None
+
+
+def slow_at(alerts: Alerts, start_ms: int, end_ms: int | None) -> int | None:
+    """TIME-2: when a duration warning goes out, if one does."""
+    limit = alerts.duration_warning_ms
+    return start_ms + limit if limit is not None and (end_ms is None or end_ms - start_ms > limit) else None
+
+
+def failure_alert(logic: Logic[Bit], run: RunEnding[Bit]) -> Bit:
+    """Whether any on_failure with a recipient is sent: by the job, a task or a child run."""
+    alerts, sent = run.job.alerts, []
+    if FAILURE in alerts.recipients:
+        sent += [bit for status, bit in run.statuses.items() if job_event(alerts, status) == FAILURE]
+    for task in run.job.tasks:
+        sent += _sent_by(logic, task, run.tasks[task.key])
+    return logic.any(sent)
+
+
+def _sent_by(logic: Logic[Bit], task: Task, ending: Ending[Bit]) -> Iterator[Bit]:
+    if FAILURE in task.alerts.recipients and not task.condition:  # COND-2
+        for status, bit in ending.statuses.items():
+            if attempt_event(task.alerts, status, last=True) == FAILURE:
+                yield bit
+        if attempt_event(task.alerts, TaskStatus.FAILED, last=False):
+            yield ending.retried
+    for each in ending.iterations:
+        yield logic.all((each.exists, logic.any(_sent_by(logic, task.body, each.ending))))
+    if ending.child:
+        yield logic.all((ending.child[0], failure_alert(logic, ending.child[1])))

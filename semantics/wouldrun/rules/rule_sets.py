@@ -1,0 +1,51 @@
+"""Where the rules are in doubt. Each doubt is a switch, so that any answer can be asked for again the other way."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from wouldrun.model.status import RuleSet
+
+
+class Doubt(StrEnum):
+    # The documentation and reports from real workspaces disagree. The other rule set is the alternative.
+    EXCLUDED_IS_SUCCESS = "RUNIF-6"
+    ROOT_ALWAYS_STARTS = "RUNIF-8"
+    SUPPLIER_DISABLED = "DIS-3"
+    SERVERLESS_RETRY = "RETRY-4"
+    # Assumed, or beyond a study guide's wording. Each has an alternative of its own.
+    FAILURE_OUTRANKS_CANCEL = "RUNIF-7"
+    TEXT_AS_NUMBER_FAILS = "COND-3"
+    UNTAKEN_BRANCH_IS_NO_VETO = "COND-5"
+    RULED_OUT_IS_NOT_DISABLED = "DIS-2a"
+    CANCELED_LEAF_CANCELS = "STATUS-3b"
+    DISABLED_TASKS_ARE_NO_LEAVES = "STATUS-4"
+    SERVERLESS_RETRY_IS_A_MINIMUM = "RETRY-4a"
+    JOB_TIMEOUT_CANCELS = "TIME-1a"
+    ITERATIONS_GO_ON = "EACH-5a"
+    UNFINISHED_CHILD_FAILS = "RUNJOB-3a"
+    RUN_IF_IN_PARTIAL_RUN = "PART-3"
+
+
+DISPUTED = (Doubt.EXCLUDED_IS_SUCCESS, Doubt.ROOT_ALWAYS_STARTS, Doubt.SUPPLIER_DISABLED, Doubt.SERVERLESS_RETRY)
+
+
+class Rules(Struct, frozen=True, cache_hash=True):
+    """A rule set, with at most one doubt `switched` to its alternative."""
+
+    name: RuleSet
+    switched: Doubt | None = None
+
+    @property
+    def documented(self) -> bool:
+        return self.name is RuleSet.DOCUMENTED
+
+    def follows_documentation(self, disputed: Doubt) -> bool:
+        return self.documented != (self.switched is disputed)
+
+    @property
+    def other(self) -> "Rules":
+        return Rules(self.name.other)
+
+    def without(self, doubt: Doubt) -> "Rules":
+        return Rules(self.name, doubt)

@@ -1,0 +1,233 @@
+"""A whole run: what happens to every task, apart from when.
+
+What the definition does not settle is a choice. The evaluator works the choices out from a script and a clock, and
+the symbolic side leaves them open. Both then take the same steps: `begin` a task once its dependencies have ended,
+get its work from the `end` of its kind in `tasks/`, `end` it, and at last `finish` the run.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cache
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model.graph import Graph
+from wouldrun.model.job import Dependency, Job, Task
+from wouldrun.model.status import RunIf, TaskStatus
+from wouldrun.rules import disabling, run_if, task_values
+from wouldrun.rules.ending import Ending, RunEnding, ended_as
+from wouldrun.rules.logic import BOOLEANS, Bit, Booleans, Cases, Logic, among, cases, only_if, unless
+from wouldrun.rules.references import Reference
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.run_if import SKIPPED_AS, Decision, Edge, Edges, Verdict
+from wouldrun.rules.run_status import end_run
+
+_EDGES = tuple(Edge)
+_Chosen = TypeVar("_Chosen", covariant=True)
+
+
+class Choices(Protocol[_Chosen]):
+    """The choices that come before a task's own work."""
+
+    def turned_off(self, task: Task, /) -> _Chosen: ...
+
+    def canceled_first(self, task: Task, /) -> _Chosen:
+        """Whether a canceled dependency ended no later than the first one that failed."""
+
+    def value(self, supplier: str, reference: Reference, /) -> tuple[_Chosen, _Chosen]:
+        """Whether the supplier sets it however its work ends, and whether it leaves it unset even on success."""
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """How a partial run or a repair departs from a whole run."""
+
+    unselected: Collection[str] = frozenset()  # PART-3: their edges only give order
+    forced: Collection[str] = frozenset()  # REPAIR-6: they run despite disabled dependencies
+
+
+class Situation(NamedTuple, Generic[Bit]):
+    """All that decides whether one task starts."""
+
+    run_if: RunIf
+    is_root: bool
+    is_partial: bool
+    is_forced: bool
+    edges: Edges[Bit]
+    some_enabled: Bit
+    supplier_disabled: Bit
+    canceled_first: Bit
+    turned_off: Bit
+    cut: Bit
+    endless: Bit
+
+
+class Start(Struct, Generic[Bit], frozen=True):
+    situation: Situation[Bit]
+    verdicts: Cases[Verdict, Bit]
+    rests_on: Cases[Doubt, Bit]
+    starts: Bit
+    works: Bit  # it starts, and has the values that it needs
+
+
+def judge(logic: Logic[Bit], rules: Rules, at: Situation[Bit]) -> Decision[Bit]:
+    """The run_if's verdict, under those that come before it."""
+    some, false = at.edges, logic.false
+    disputed = logic.all((at.supplier_disabled, some.disabled))
+    if at.is_forced:
+        some = some._replace(disabled=false)
+    elif disputed is not false:
+        some = disabling.with_supplier_disabled(logic, rules, some, at.supplier_disabled)
+    if at.is_root:
+        verdicts, doubts = run_if.decide_root(logic, rules, at.run_if)
+    elif all(bit is false for bit in some):  # PART-3, REPAIR-6: none of its dependencies counts
+        verdicts, doubts = {Verdict.STARTS: logic.true}, {}
+    else:
+        verdicts, doubts = run_if.decide(logic, rules, at.run_if, some, at.canceled_first)
+    if at.is_partial:
+        skipped = logic.not_(verdicts.get(Verdict.STARTS, false))
+        doubts = {**doubts, Doubt.RUN_IF_IN_PARTIAL_RUN: skipped}
+        verdicts = {Verdict.STARTS: logic.true} if rules.switched is Doubt.RUN_IF_IN_PARTIAL_RUN else verdicts
+    for verdict, when in (
+        (Verdict.STOPPED, at.cut),  # TIME-1, TIME-4
+        (Verdict.BLOCKED, at.endless),  # RUNIF-1
+        (Verdict.DISABLED, disabling.is_taken_along(logic, at.run_if, some.disabled, at.some_enabled)),
+        (Verdict.TURNED_OFF, at.turned_off),  # DIS-1
+    ):
+        if when is not false:
+            verdicts, doubts = unless(logic, verdicts, when, verdict), only_if(logic, logic.not_(when), doubts)
+    supplier = (Doubt.SUPPLIER_DISABLED, logic.all((disputed, logic.not_(at.turned_off))))
+    return verdicts, cases(logic, [supplier, *doubts.items()])
+
+
+# One scenario meets the same few situations again and again.
+_judge_booleans: Callable[..., Decision[Any]] = cache(judge)
+
+
+class JobRun(Generic[Bit]):
+    """One run of one job. A stop, if one comes, is the job's own timeout when `times_out` holds."""
+
+    def __init__(
+        self,
+        logic: Logic[Bit],
+        rules: Rules,
+        job: Job,
+        graph: Graph,
+        choices: Choices[Bit],
+        times_out: Bit,
+        selection: Selection = Selection(),  # noqa: B008
+    ) -> None:
+        self.logic, self.rules, self.job, self.graph = logic, rules, job, graph
+        self.choices, self.times_out, self.selection = choices, times_out, selection
+        self.ended: dict[str, Ending[Bit]] = {}
+        self.plain_edges: dict[str, dict[Edge, Bit]] = {}
+
+    def begin(self, task: Task, dependencies: Sequence[Dependency] | None = None) -> Start[Bit]:
+        """With `dependencies`, as if the task had only those."""
+        logic = self.logic
+        situation = self._situation(task, task.depends_on if dependencies is None else dependencies)
+        if task.key in self.selection.unselected:  # PART-2
+            return Start(situation, {Verdict.UNSELECTED: logic.true}, {}, logic.false, logic.false)
+        decide = _judge_booleans if isinstance(logic, Booleans) else judge
+        verdicts, rests_on = decide(logic, self.rules, situation)
+        starts = works = verdicts.get(Verdict.STARTS, logic.false)
+        if task.templates and starts is not logic.false:
+            works = logic.all((starts, logic.not_(self.lacks_value(task, task))))
+        return Start(situation, verdicts, rests_on, starts, works)
+
+    def _situation(self, task: Task, dependencies: Sequence[Dependency]) -> Situation[Bit]:
+        logic, false, unselected = self.logic, self.logic.false, self.selection.unselected
+        counted = [edge for edge in dependencies if edge.task_key not in unselected] if unselected else dependencies
+        classes = cases(logic, [pair for edge in counted for pair in self.edge(edge).items()])
+        some_enabled, supplier_disabled = logic.true, false
+        if Edge.DISABLED in classes:
+            some_enabled = logic.any([logic.not_(self._disabled(edge.task_key)) for edge in counted])
+            suppliers = (key for key in task_values.control_suppliers(self.graph, task) if key not in unselected)
+            supplier_disabled = logic.any(map(self._disabled, suppliers))
+        cut = endless = false
+        for edge in dependencies:
+            above = self.ended[edge.task_key]
+            if above.cut is not false or above.endless is not false:
+                cut, endless = logic.any((cut, above.cut)), logic.any((endless, above.endless))
+        return Situation(
+            task.run_if,
+            not dependencies,
+            bool(unselected),
+            task.key in self.selection.forced,
+            Edges(*[classes.get(edge, false) for edge in _EDGES]),
+            some_enabled,
+            supplier_disabled,
+            self.choices.canceled_first(task) if Edge.CANCELED in classes and Edge.FAILED in classes else false,
+            self.choices.turned_off(task),
+            cut,
+            endless,
+        )
+
+    def edge(self, edge: Dependency) -> dict[Edge, Bit]:
+        if edge.outcome is None:
+            return self.plain_edges[edge.task_key]
+        return run_if.edge_from(self.logic, self.ended[edge.task_key], edge.outcome)
+
+    def _disabled(self, key: str) -> Bit:
+        return self.ended[key].statuses.get(TaskStatus.DISABLED, self.logic.false)
+
+    def has_value(self, supplier: str, reference: Reference) -> Bit:
+        return task_values.exists(self.logic, self.ended[supplier], *self.choices.value(supplier, reference))
+
+    def lacks_value(self, task: Task, reader: Task) -> Bit:
+        """COND-4, for the task itself or for the task that is nested in it."""
+        needed = task_values.value_references(self.graph, task.key, reader)
+        return self.logic.not_(self.logic.all([self.has_value(*each) for each in needed]))
+
+    def end(self, task: Task, start: Start[Bit], work: Ending[Bit] | None) -> Ending[Bit]:
+        """`work` is how the task ends if it works. None will do for a task that never does."""
+        logic, at = self.logic, start.situation
+        skipped = [(SKIPPED_AS[verdict], bit) for verdict, bit in start.verdicts.items() if verdict in SKIPPED_AS]
+        ending = task_values.once_started(logic, start.starts, start.works, work, skipped)
+        if start.rests_on or at.cut is not logic.false or at.endless is not logic.false:
+            ending = replace(
+                ending,
+                cut=logic.any((ending.cut, at.cut)),
+                endless=logic.any((ending.endless, at.endless)),
+                rests_on=cases(logic, [*start.rests_on.items(), *ending.rests_on.items()]),
+            )
+        if ending.cut is not logic.false:  # TIME-1a
+            by_timeout = logic.all((self.times_out, ending.cut, among(logic, ending.statuses, [TaskStatus.CANCELED])))
+            doubts = cases(logic, [*ending.rests_on.items(), (Doubt.JOB_TIMEOUT_CANCELS, by_timeout)])
+            ending = replace(ending, rests_on=doubts)
+            if self.rules.switched is Doubt.JOB_TIMEOUT_CANCELS:
+                ending = replace(ending, statuses=unless(logic, ending.statuses, by_timeout, TaskStatus.TIMEDOUT))
+        return self.keep(task.key, ending)
+
+    def keep(self, key: str, ending: Ending[Bit]) -> Ending[Bit]:
+        """Takes an ending as given, as a repair does for the tasks that it leaves alone."""
+        self.ended[key] = ending
+        self.plain_edges[key] = run_if.edge_from(self.logic, ending, None)
+        return ending
+
+    def finish(self) -> RunEnding[Bit]:
+        return end_run(self.logic, self.rules, self.job, self.graph, self.ended, self.times_out)
+
+
+class AsDefined(Struct, frozen=True):
+    """The choices of a run in which the tasks `off` are turned off, and nothing else is known."""
+
+    off: Collection[str] = ()
+
+    def turned_off(self, task: Task, /) -> bool:
+        return task.key in self.off
+
+    def canceled_first(self, task: Task, /) -> bool:
+        return False
+
+    def value(self, supplier: str, reference: Reference, /) -> tuple[bool, bool]:
+        return False, False
+
+
+def disabled_tasks(rules: Rules, job: Job, graph: Graph, turned_off: Iterable[str]) -> set[str]:
+    """The tasks `turned_off`, and those that they take with them. How the others end makes no difference."""
+    off = set(turned_off)
+    run = JobRun(BOOLEANS, rules, job, graph, AsDefined(off), False)
+    for task in graph.order if off else ():
+        run.end(task, run.begin(task), ended_as(BOOLEANS, {TaskStatus.SUCCESS: True}, True))
+    return {key for key, ending in run.ended.items() if TaskStatus.DISABLED in ending.statuses}

@@ -1,0 +1,93 @@
+"""A For each task (EACH-1 to EACH-5)."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from wouldrun.model.job import ForEach
+from wouldrun.model.status import TaskStatus
+from wouldrun.model.values import Value, parse_value, size_in_bytes
+from wouldrun.rules.ending import Ending, Iteration
+from wouldrun.rules.logic import Bit, Cases, Logic, cases, unless
+from wouldrun.rules.parameters import TASK_VALUE_BYTES
+from wouldrun.rules.references import references_in
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.task_values import once_started
+
+MAX_CONCURRENCY = 100
+LITERAL_CHARACTERS = 5000
+PARAMETER_CHARACTERS = 10_000
+SQL_ROWS = 1000
+
+
+class Flaw(Enum):
+    """Why the platform refuses a loop's inputs."""
+
+    NO_ARRAY = auto()
+    NULL_OR_NESTED = auto()
+    MIXED = auto()
+    LONG_LITERAL = auto()
+    LARGE_VALUE = auto()
+    MANY_ROWS = auto()
+    LONG_PARAMETER = auto()
+
+
+def loop_items(written: str, resolved: str) -> list[Value] | Flaw:
+    items = parse_value(resolved)
+    if not isinstance(items, list):
+        return Flaw.NO_ARRAY
+    if any(item is None or isinstance(item, list) for item in items):
+        return Flaw.NULL_OR_NESTED
+    if len({isinstance(item, dict) for item in items}) > 1:
+        return Flaw.MIXED
+    references = references_in(written)
+    if len(written) > LITERAL_CHARACTERS:
+        return Flaw.LONG_LITERAL
+    if any(reference.task_key for reference in references):
+        if size_in_bytes(resolved) > TASK_VALUE_BYTES:
+            return Flaw.LARGE_VALUE
+        if len(items) > SQL_ROWS and any(reference.value_key == "output.rows" for reference in references):
+            return Flaw.MANY_ROWS
+    elif len(resolved) > PARAMETER_CHARACTERS:
+        return Flaw.LONG_PARAMETER
+    return items
+
+
+def slots(loop: ForEach) -> int:
+    """QUEUE-3: a pipeline runs one update at a time, whatever the loop allows."""
+    return 1 if loop.task.kind == "pipeline_task" else loop.concurrency
+
+
+def iterate(
+    logic: Logic[Bit], rules: Rules, lacks_value: Bit, after_failure: Bit, work: Ending[Bit] | None
+) -> Ending[Bit]:
+    """One iteration. EACH-5a: it goes on although it comes `after_failure` of another."""
+    abandoned = after_failure if rules.switched is Doubt.ITERATIONS_GO_ON else logic.false
+    starts = logic.not_(abandoned)
+    works = logic.all((starts, logic.not_(lacks_value)))
+    return once_started(logic, starts, works, work, [(TaskStatus.UPSTREAM_CANCELED, abandoned)])
+
+
+def end(
+    logic: Logic[Bit], usable: Bit, iterations: Sequence[Iteration[Bit]], times_out: Bit, canceled: Bit, went_on: Bit
+) -> Ending[Bit]:
+    """Iterations that are cut were stopped by the loop's own timeout if it `times_out`, and else from further out."""
+    all_, any_, not_, false = logic.all, logic.any, logic.not_, logic.false
+
+    def some_not(status: TaskStatus) -> Bit:
+        return any_([all_((each.exists, not_(each.ending.statuses.get(status, false)))) for each in iterations])
+
+    cut = any_([all_((each.exists, each.ending.cut)) for each in iterations])
+    endless = all_((not_(cut), any_([all_((each.exists, each.ending.endless)) for each in iterations])))
+    statuses: Cases[TaskStatus, Bit] = {TaskStatus.SUCCESS: logic.true}  # EACH-4: even with no iterations
+    for status, when in (
+        (TaskStatus.FAILED, some_not(TaskStatus.SUCCESS)),  # EACH-5
+        (TaskStatus.CANCELED, all_((canceled, any_([each.exists for each in iterations])))),
+        (TaskStatus.RUNNING, endless),
+        (TaskStatus.CANCELED, cut),
+        (TaskStatus.UPSTREAM_CANCELED, all_((cut, not_(some_not(TaskStatus.UPSTREAM_CANCELED))))),
+        (TaskStatus.TIMEDOUT, all_((cut, times_out))),  # RETRY-3
+    ):
+        statuses = unless(logic, statuses, when, status)
+    rests_on = cases(logic, [(Doubt.ITERATIONS_GO_ON, went_on)])
+    work = Ending(statuses, logic.true, false, false, all_((cut, not_(times_out))), endless, rests_on, iterations)
+    return once_started(logic, logic.true, usable, work)

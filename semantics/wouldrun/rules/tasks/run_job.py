@@ -1,0 +1,44 @@
+"""A Run Job task (RUNJOB-3, RETRY-5)."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from wouldrun.model.status import RunStatus, TaskStatus
+from wouldrun.rules.ending import Ending, RunEnding
+from wouldrun.rules.logic import Bit, Cases, Logic, among, cases, unless
+from wouldrun.rules.retries import Attempts
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.tasks import plain
+
+_CALLER = {
+    RunStatus.SUCCESS: TaskStatus.SUCCESS,
+    RunStatus.SUCCESS_WITH_FAILURES: TaskStatus.SUCCESS,
+    RunStatus.FAILED: TaskStatus.FAILED,
+    RunStatus.RUNNING: TaskStatus.RUNNING,
+}
+# RUNJOB-3a: these fail the caller too, unless it takes the child's state.
+_CHILDS_STATE = {
+    RunStatus.TIMEDOUT: TaskStatus.TIMEDOUT,
+    RunStatus.CANCELED: TaskStatus.CANCELED,
+    RunStatus.SKIPPED: TaskStatus.EXCLUDED,
+}
+
+
+def attempt(
+    logic: Logic[Bit], rules: Rules, child: Cases[RunStatus, Bit], stopped: Bit, by_own_timeout: Bit
+) -> tuple[Cases[TaskStatus, Bit], Bit]:
+    """How one call ends, and when that rests on RUNJOB-3a. A call that is `stopped` from further out is RUNNING then."""
+    states = _CHILDS_STATE if rules.switched is Doubt.UNFINISHED_CHILD_FAILS else {}
+    ends = [(_CALLER.get(status) or states.get(status, TaskStatus.FAILED), bit) for status, bit in child.items()]
+    statuses = unless(logic, cases(logic, ends), stopped, TaskStatus.RUNNING)
+    statuses = unless(logic, statuses, logic.all((stopped, by_own_timeout)), TaskStatus.TIMEDOUT)
+    return statuses, logic.all((among(logic, child, _CHILDS_STATE), logic.not_(stopped)))
+
+
+def end(
+    logic: Logic[Bit], ways: Iterable[tuple[Attempts, Bit]], child: tuple[Bit, RunEnding[Bit]] | None, assumed: Bit
+) -> Ending[Bit]:
+    """Each attempt starts a new child run, and `child` is the last."""
+    rests_on = cases(logic, [(Doubt.UNFINISHED_CHILD_FAILS, assumed)])
+    return replace(plain.end(logic, ways), child=child, rests_on=rests_on)

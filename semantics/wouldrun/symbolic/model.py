@@ -1,0 +1,293 @@
+"""The rules traced over a job with its choices left open: for each path and status, a literal that says when."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import product
+from math import prod
+
+from msgspec import Struct
+
+from wouldrun.evaluator.questions import Question
+from wouldrun.model.errors import LimitError
+from wouldrun.model.job import Task
+from wouldrun.model.status import Outcome, RunStatus, TaskStatus
+from wouldrun.rules.ending import Ending, Iteration, RunEnding
+from wouldrun.rules.logic import Cases, cases, disagree, only_if, unless
+from wouldrun.rules.references import Parts, Reference, Unknown, joined, state_of, unknown_at
+from wouldrun.rules.retries import STATUS_OF, Attempts, auto_optimized
+from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.rules.run import JobRun, Start
+from wouldrun.rules.task_values import value_references
+from wouldrun.rules.tasks import for_each, if_else, plain, run_job
+from wouldrun.rules.tasks.if_else import Result
+from wouldrun.symbolic.circuit import FALSE, TRUE
+from wouldrun.symbolic.options import Option, attempts_of, has_retries
+from wouldrun.symbolic.paths import Frame, Paths, Step
+from wouldrun.symbolic.space import Setting, Space, Stopping
+
+_MOST_COMBINATIONS = 50_000
+_CANCELED = Option(Outcome.CANCELED)
+Ways = list[tuple[Attempts, int]]
+
+
+class Traced(Struct, frozen=True):
+    """One path. Its ending is that within its own run, or its own loop, and `exists` says when there is such."""
+
+    exists: int
+    ending: Ending[int]
+    starts: int
+    works: int
+    start: Start[int] | None  # an iteration has none
+
+    def has(self, status: TaskStatus) -> int:
+        return self.ending.statuses.get(status, FALSE)
+
+
+class _Open(Struct, frozen=True):
+    """The choices of one run, as the space has them."""
+
+    space: Space
+    frame: Frame
+
+    def turned_off(self, task: Task, /) -> int:
+        choice = self.space.work[self.frame.prefix + task.key]
+        return (
+            TRUE if task.disabled else choice.literals[-1] if choice.options[-1].outcome is Outcome.DISABLED else FALSE
+        )
+
+    def canceled_first(self, task: Task, /) -> int:
+        return TRUE  # some durations make it so
+
+    def value(self, supplier: str, reference: Reference, /) -> tuple[int, int]:
+        choice = self.space.settings.get(unknown_at(self.frame.prefix, reference))
+        if choice is None:
+            return FALSE, FALSE
+        return self.space.circuit.any(map(choice.when, (Setting.EARLY, Setting.EARLY_LIST))), choice.when(Setting.UNSET)
+
+
+class Model:
+    def __init__(self, space: Space, paths: Paths | None = None, rules: Rules | None = None) -> None:
+        self.space, self.circuit = space, space.circuit
+        self.paths = paths or space.paths[0]
+        self.plan, self.rules = self.paths.plan, rules or Rules(space.scope.rules)
+        self.tasks: dict[str, Traced] = {}
+        self.runs: dict[str, JobRun[int]] = {}  # by prefix
+        self.endings: dict[str, RunEnding[int]] = {}
+        self.asked: dict[str, dict[Question | Result, int]] = {}  # what each condition or loop comes down to
+        self.results: dict[str, Cases[Result, int]] = {}
+        self.ways: dict[str, Ways] = {}
+        self._doubts: list[tuple[Doubt, str, int]] = []
+        self._impossible: list[int] = []
+        self._under: dict[Rules, Model] = {}
+        self.ending = self._run(self.paths.top, TRUE, FALSE)
+        self.run = self.ending.statuses
+        # Left out are failing for ever, a cut with no stop, and a retry that these rules do not give.
+        self.valid = -self.circuit.any(self._impossible)
+
+    def under(self, rules: Rules) -> "Model":
+        if rules not in self._under:
+            self._under[rules] = Model(self.space, self.paths, rules)
+        return self._under[rules]
+
+    @property
+    def other(self) -> "Model":
+        return self.under(self.rules.other)
+
+    @cached_property
+    def doubts(self) -> dict[Doubt, dict[str, int]]:
+        """For each doubt, the paths at which it can make a difference, and when."""
+        found: dict[Doubt, list[tuple[str, int]]] = {}
+        for path, traced in self.tasks.items():
+            for doubt, when in traced.ending.rests_on.items():
+                found.setdefault(doubt, []).append(
+                    (self.paths.steps[path].name, self.circuit.all((traced.exists, when)))
+                )
+        for doubt, path, when in self._doubts:
+            found.setdefault(doubt, []).append((path, when))
+        return {doubt: paths for doubt, pairs in found.items() if (paths := cases(self.circuit, pairs))}
+
+    def statuses(self, path: str) -> Cases[TaskStatus | None, int]:
+        """None is for a task whose run, or an iteration whose loop, never gets to it."""
+        traced = self.tasks[path]
+        return unless(self.circuit, dict[TaskStatus | None, int](traced.ending.statuses.items()), -traced.exists, None)
+
+    def differs_from(self, other: "Model", path: str) -> int:
+        """When a task has another status in the other model, which shares this one's space."""
+        return disagree(self.circuit, self.statuses(path), other.statuses(path))
+
+    def suppliers(self, task: Task) -> list[str]:
+        """The tasks without whose values this one fails. A loop with no iterations needs none for them."""
+        readers = [task, task.body] if self.paths.top.steps[task.key].iterations else [task]
+        found = (
+            key for each in readers if each.templates for key, _ in value_references(self.plan.graph, task.key, each)
+        )
+        return list(dict.fromkeys(found))
+
+    def stop_at(self, place: str, kind: Stopping = Stopping.TIMEOUT) -> int:
+        choice = self.space.stops.get(place)
+        return choice.when(kind) if choice else FALSE
+
+    def _run(self, frame: Frame, exists: int, stopping: int) -> RunEnding[int]:
+        """`stopping` says when a stop comes from further out."""
+        circuit = self.circuit
+        times_out = self.stop_at(frame.prefix) if frame.job.timeout_ms else FALSE
+        stopping = circuit.any((stopping, times_out, self.stop_at(frame.prefix, Stopping.CANCEL)))
+        run = self.runs[frame.prefix] = JobRun(
+            circuit, self.rules, frame.job, frame.graph, _Open(self.space, frame), times_out
+        )
+        for step in frame.steps.values():
+            task, start = step.task, run.begin(step.task)
+            kind = self._if_else if task.condition else self._for_each if task.for_each else self._work
+            work = kind(step, start.works if exists == TRUE else circuit.all((exists, start.works)), stopping)
+            own = run.end(task, start, work)
+            self.tasks[step.path] = Traced(exists, own, start.starts, own.worked, start)
+        ending = self.endings[frame.prefix] = run.finish()
+        self._impossible.append(circuit.all((exists, ending.statuses.get(RunStatus.RUNNING, FALSE))))
+        for doubt, when in ending.rests_on.items():
+            for key in frame.steps:
+                if ending.leaves[key] != FALSE and (
+                    doubt is Doubt.CANCELED_LEAF_CANCELS or frame.graph.dependents[key]
+                ):
+                    ended = self.tasks[frame.prefix + key]
+                    fine = circuit.any(map(ended.has, (TaskStatus.SUCCESS, TaskStatus.EXCLUDED, TaskStatus.DISABLED)))
+                    self._doubts.append(
+                        (doubt, frame.prefix + key, circuit.all((exists, when, ending.leaves[key], -fine)))
+                    )
+        return ending
+
+    def _if_else(self, step: Step, reached: int, stopping: int) -> Ending[int]:
+        circuit, options = self.circuit, list(self.space.work[step.name].cases())
+        results = self._results(step)
+        for unknown in step.asked.unknowns if isinstance(step.asked, Question) else ():
+            if unknown.owner == step.frame.prefix and (setting := self.space.settings.get(unknown)):
+                unusable = circuit.any(map(setting.when, (Setting.LIST, Setting.EARLY_LIST)))
+                results = unless(circuit, results, unusable, Result.UNUSABLE)
+        for option, when in options:
+            if option.branch is not None:
+                results = unless(circuit, results, when, Result.of(option.branch))
+        instead = [(STATUS_OF[option.outcome], when) for option, when in options if option.fails]
+        return if_else.end(
+            circuit,
+            self.rules,
+            results,
+            cases(circuit, [each for each in instead if each[0] is not TaskStatus.SUCCESS]),
+        )
+
+    def _results(self, step: Step) -> Cases[Result, int]:
+        """The states of upstream tasks are not chosen, so the question is put for each mix of them."""
+        circuit, asked = self.circuit, step.asked
+        assert asked is not None
+        self.asked[step.path] = {asked: TRUE}
+        if isinstance(asked, Question) and (watched := [each for each in asked.unknowns if each in self.paths.states]):
+            states = [self._states(each) for each in watched]
+            if prod(map(len, states)) > _MOST_COMBINATIONS:
+                problem = f"reads result states with more than the limit of {_MOST_COMBINATIONS:,} combinations"
+                raise LimitError(f"'{step.path}' {problem}", step.task.position())
+            mixes = (
+                (asked.given(dict(zip(watched, mix, strict=True))), circuit.all(map(dict.__getitem__, states, mix)))
+                for mix in product(*states)
+            )
+            self.asked[step.path] = cases(circuit, mixes)
+        each = (only_if(circuit, when, self.space.results(one)) for one, when in self.asked[step.path].items())
+        self.results[step.path] = cases(circuit, [pair for results in each for pair in results.items()])
+        return self.results[step.path]
+
+    def _states(self, unknown: Unknown) -> dict[Parts, int]:
+        circuit, supplier = self.circuit, self.paths.states[unknown]
+        traced = self.tasks[supplier.path]
+        counts = {0: -traced.starts, 1: traced.starts}
+        if supplier.counts and supplier.path in self.ways:
+            worked = [
+                (attempts.count or 0, circuit.all((traced.works, when))) for attempts, when in self.ways[supplier.path]
+            ]
+            counts = cases(circuit, [(0, -traced.starts), (1, circuit.all((traced.starts, -traced.works))), *worked])
+        if str(unknown.name).endswith("execution_count}}"):
+            texts = [(state_of(unknown, TaskStatus.SUCCESS, count), when) for count, when in counts.items()]
+        else:
+            texts = [(state_of(unknown, status, 0), when) for status, when in traced.ending.statuses.items()]
+        return cases(circuit, [(joined([text]), when) for text, when in texts])
+
+    def _for_each(self, step: Step, reached: int, stopping: int) -> Ending[int]:
+        circuit, task, run = self.circuit, step.task, self.runs[step.frame.prefix]
+        assert task.for_each
+        results, canceled = self._results(step), self.space.work[step.name].when(_CANCELED)
+        own, lacks_value = self.stop_at(step.path) if task.timeout_ms else FALSE, run.lacks_value(task, task.body)
+        length, width = self.space.lengths.get(step.path), for_each.slots(task.for_each)
+        iterations: list[Iteration[int]] = []
+        overflows, went_on, failed, cut = [own], [], FALSE, FALSE
+        for index, each in enumerate(step.iterations):
+            exists = circuit.all(
+                (results.get(Result.TRUE, FALSE), circuit.any(length.literals[index:]) if length else TRUE)
+            )
+            here, instead = circuit.all((reached, exists)), Ways()
+            if not each.is_whole:
+                instead.append((Attempts(TaskStatus.CANCELED, int(each.indices[0] < width), 0, ()), canceled))
+                instead.append((Attempts(TaskStatus.CANCELED, 0, 0, (), cut=True), circuit.all((cut, -canceled))))
+            work = self._work(each, circuit.all((here, -lacks_value)), circuit.any((stopping, own)), instead)
+            ending = for_each.iterate(circuit, self.rules, lacks_value, failed, work)
+            self.tasks[each.path] = Traced(here, ending, TRUE, ending.worked, None)
+            iterations.append(Iteration(each.indices, exists, ending))
+            overflows += [circuit.all((exists, ending.cut, when)) for when in self.overflowing(each)]
+            went_on.append(circuit.all((exists, failed)))
+            failed = circuit.any(
+                (failed, circuit.all((exists, -ending.cut, -self.tasks[each.path].has(TaskStatus.SUCCESS))))
+            )
+            if width == 1 and (
+                index + 1 == len(step.iterations) or each.indices[-1] < step.iterations[index + 1].indices[0]
+            ):
+                cut = circuit.any((cut, circuit.all((exists, ending.cut))))
+        return for_each.end(
+            circuit,
+            -results.get(Result.UNUSABLE, FALSE),
+            iterations,
+            circuit.any(overflows),
+            canceled,
+            circuit.any(went_on),
+        )
+
+    def overflowing(self, step: Step) -> Iterator[int]:
+        """The options that run into their loop's timeout, however quick the attempts."""
+        for option, when in self.space.work[step.name].cases():
+            if not option.cut and not option.follows and attempts_of(step, option, self.rules).cut:
+                yield when
+
+    def _work(self, step: Step, reached: int, stopping: int, instead: Ways | None = None) -> Ending[int]:
+        """A plain task, or a Run Job task, which is one unless it is followed into its child."""
+        circuit, choice = self.circuit, self.space.work[step.name]
+        ways, options = instead or [], list(choice.cases())
+        if (taken := circuit.any([when for _, when in ways]) if ways else FALSE) != FALSE:
+            options = [(option, circuit.all((when, -taken))) for option, when in options]
+        calls, child, assumed = (
+            self._call(step, step.child, options, reached, stopping) if step.child else ({}, None, FALSE)
+        )
+        for option, when in options:
+            if option.follows and step.child:
+                played = [
+                    (attempts_of(step, option, self.rules, end), circuit.all((when, bit))) for end, bit in calls.items()
+                ]
+            else:
+                played = [(attempts_of(step, option, self.rules), when)]
+            ways += played
+            if option.cut:
+                self._impossible.append(circuit.all((reached, when, -stopping)))
+            if not has_retries(step, option, self.rules) and len(self.space.paths) == 1:
+                self._impossible.append(circuit.all((reached, when)))
+        self.ways[step.path] = ways
+        if (step.counts or (step.loop and step.outer.timeout_ms) or self.space.stops) and auto_optimized(step.task):
+            doubt = Doubt.SERVERLESS_RETRY_IS_A_MINIMUM if step.task.max_retries else Doubt.SERVERLESS_RETRY
+            if not (step.task.max_retries and self.rules.documented):
+                self._doubts.append((doubt, step.name, circuit.all((reached, -choice.literals[0]))))
+        return run_job.end(circuit, ways, child, assumed) if step.child else plain.end(circuit, ways)
+
+    def _call(
+        self, step: Step, frame: Frame, options: list[tuple[Option, int]], reached: int, stopping: int
+    ) -> tuple[Cases[TaskStatus, int], tuple[int, RunEnding[int]], int]:
+        circuit, skip = self.circuit, self.space.skips.get(step)
+        follows = circuit.any([when for option, when in options if option.follows])
+        skipped = TRUE if frame.job.max_concurrent_runs == 0 else skip.when(True) if skip else FALSE
+        own = self.stop_at(step.path) if step.task.timeout_ms else FALSE
+        called = circuit.all((follows, -skipped))
+        child = self._run(frame, circuit.all((reached, called)), circuit.any((stopping, own)))
+        statuses = unless(circuit, child.statuses, skipped, RunStatus.SKIPPED)
+        calls, assumed = run_job.attempt(circuit, self.rules, statuses, circuit.all((child.stopped, -skipped)), own)
+        return calls, (called, child), circuit.all((follows, assumed))

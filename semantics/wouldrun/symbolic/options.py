@@ -1,0 +1,148 @@
+"""What a scenario can make one task do. An option is a script, so the rules say how it ends, as they do for `run`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from enum import StrEnum
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model.status import Including, Outcome, TaskStatus
+from wouldrun.rules.retries import STATUS_OF, Attempts, Policy, play_attempts, policy_of, scripted_steps
+from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.tasks.for_each import slots
+from wouldrun.rules.timing import waves
+from wouldrun.symbolic.paths import Step
+
+MOST_ATTEMPTS_LISTED = 1000
+
+
+class Cut(StrEnum):
+    """Where a stop finds a task whose dependencies have all ended."""
+
+    RUNNING = "interrupted"
+    NOT_BEGUN = "too late"
+
+
+class Option(Struct, frozen=True, cache_hash=True):
+    outcome: Outcome = Outcome.SUCCESS
+    failures: int = 0  # the attempts that fail before it
+    outlasts: int = 0  # against unlimited retries: after this many such attempts, the next succeeds
+    follows: bool = False  # its last attempt runs the child job
+    cut: Cut | None = None
+    first_only: bool = False  # of a loop's iterations
+    branch: bool | None = None
+
+    @property
+    def fails(self) -> bool:
+        return self.outcome is not Outcome.SUCCESS
+
+    @property
+    def results(self) -> tuple[Outcome, ...]:
+        if self.outlasts:
+            return (*[self.outcome] * self.outlasts, Outcome.SUCCESS)
+        return (*[Outcome.FAILURE] * self.failures, self.outcome)
+
+
+USUAL = Option()
+
+
+@lru_cache(maxsize=4096)
+def _attempts(
+    policy: Policy, option: Option, can_hang: bool, last: TaskStatus | None, deadline: int | None
+) -> Attempts:
+    steps = scripted_steps(option.results, [0], policy.timeout_ms, can_hang=can_hang)
+    return play_attempts(policy, steps if last is None else [*steps[:-1], (last, 0)], 0, deadline)
+
+
+def attempts_of(step: Step, option: Option, rules: Rules, call: TaskStatus | None = None) -> Attempts:
+    """With attempts that take as little time as they can. `call` is how a child run makes an attempt end."""
+    policy, loop = policy_of(step.task, rules), step.loop
+    limit = loop.task.timeout_ms if loop else 0
+    attempts = _attempts(policy, option, limit > 0, call, None)
+    if option.cut is Cut.NOT_BEGUN:
+        return Attempts(TaskStatus.CANCELED, 0, 0, (), cut=True)
+    if call is TaskStatus.RUNNING or (option.cut and (call is None or policy.retries(call, option.failures))):
+        return Attempts(
+            TaskStatus.CANCELED, option.failures + 1 + (call not in (None, TaskStatus.RUNNING)), 0, (), cut=True
+        )
+    if limit and call is None and _overflows(step, option, attempts):
+        return replace(_attempts(policy, option, True, None, limit), status=TaskStatus.CANCELED, cut=True)
+    return attempts
+
+
+def _overflows(step: Step, option: Option, attempts: Attempts) -> bool:
+    """Whether its loop's timeout comes before the last of these iterations can have ended."""
+    loop = step.outer
+    assert loop.for_each
+    turns = 1 if option.first_only else waves(len(step.indices), slots(loop.for_each))
+    return attempts.end_ms is None or turns * attempts.end_ms > loop.timeout_ms
+
+
+def options_of(
+    steps: Sequence[Step], rule_sets: Sequence[Rules], including: Collection[Including], *, can_be_cut: bool
+) -> list[Option]:
+    """One option for each way to end. `steps` are the task in each job that is compared. Those that fail come last."""
+    workers = [step for step in steps if not step.task.condition and not step.task.for_each]
+    if not workers:
+        instant = all(step.task.for_each and not step.iterations for step in steps)
+        return [USUAL, *[Option(Outcome.CANCELED)] * (Including.CANCEL in including and not instant)]
+    counted = any(step.counts for step in workers)
+    found: dict[object, Option] = {}
+    for option in _tried(workers, rule_sets, including, can_be_cut):
+        played = [(step, attempts_of(step, option, rules)) for step in workers for rules in rule_sets]
+        ending = [attempts.count or 1 for _, attempts in played if attempts.status is not TaskStatus.RUNNING]
+        if not ending or (
+            option.failures and not any(has_retries(step, option, rules) for step in workers for rules in rule_sets)
+        ):
+            continue
+        if len(ending) < len(played):
+            # A witness lists each attempt that uses up the other job's retries, which it cannot do for millions.
+            if max(ending) > MOST_ATTEMPTS_LISTED:
+                continue
+            option = replace(option, outlasts=max(ending))
+        ends = tuple(_seen_as(step, option, attempts, counted) for step, attempts in played)
+        found.setdefault((ends, option.follows, option.cut), option)
+    return sorted(found.values(), key=lambda option: option.fails)
+
+
+def has_retries(step: Step, option: Option, rules: Rules) -> bool:
+    return not option.failures or policy_of(step.task, rules).retries(TaskStatus.FAILED, option.failures - 1)
+
+
+def _seen_as(step: Step, option: Option, attempts: Attempts, counted: bool) -> object:
+    """From outside a loop, all unsuccessful iterations look the same."""
+    whole_cancel = option.outcome is Outcome.CANCELED and not option.first_only
+    if step.is_whole and not attempts.cut and not whole_cancel and attempts.status is not TaskStatus.RUNNING:
+        return attempts.status is TaskStatus.SUCCESS
+    return attempts.status, attempts.cut, attempts.count if counted else None
+
+
+def _tried(
+    steps: Sequence[Step], rule_sets: Sequence[Rules], including: Collection[Including], can_be_cut: bool
+) -> Iterator[Option]:
+    follows = any(step.child for step in steps)
+    # A duration in facts replaces the child run, until a script reaches into it.
+    if not follows or steps[0].outer.facts.duration_ms is not None:
+        yield USUAL
+    outcomes = [Outcome.FAILURE]
+    outcomes += [Outcome.TIMEOUT] * any(step.task.timeout_ms or step.outer.timeout_ms for step in steps)
+    outcomes += [Outcome.CANCELED] * (Including.CANCEL in including)
+    counts = [1]
+    if wanted := frozenset().union(*(step.counts for step in steps)):
+        allowed = [
+            policy_of(step.task, rules).allowance(STATUS_OF[Outcome.FAILURE]) for step in steps for rules in rule_sets
+        ]
+        most = min(max(MOST_ATTEMPTS_LISTED if each is None else each + 1 for each in allowed), MOST_ATTEMPTS_LISTED)
+        counts += sorted(count for count in {*wanted, *(each + 1 for each in allowed if each)} if 1 < count <= most)
+    for failures in (count - 1 for count in counts):
+        yield Option(failures=failures, follows=follows)
+        yield from (Option(outcome, failures) for outcome in outcomes)
+        if can_be_cut and failures < 2:
+            yield Option(failures=failures, cut=Cut.RUNNING)
+    if can_be_cut:
+        yield Option(cut=Cut.NOT_BEGUN)
+        if follows and any(step.task.max_retries for step in steps):
+            yield Option(follows=True, cut=Cut.RUNNING)
+    if any(step.is_whole for step in steps) and {Including.JOB_TIMEOUT, Including.CANCEL}.intersection(including):
+        yield from (Option(outcome, first_only=True) for outcome in outcomes)

@@ -1,0 +1,294 @@
+"""Every task path of a job, with its iterations and child runs, and what is known of each before a run."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from wouldrun.deploy.plan import Plan
+from wouldrun.evaluator.questions import Question, parts_of, question_of
+from wouldrun.evaluator.worst_case import iteration_count
+from wouldrun.model import limits
+from wouldrun.model.errors import ScenarioError
+from wouldrun.model.graph import Graph
+from wouldrun.model.job import Job, Task
+from wouldrun.model.values import Value
+from wouldrun.rules.ending import Ending, RunEnding
+from wouldrun.rules.notifications import FAILURE
+from wouldrun.rules.parameters import fixed_lookup, given, job_parameters, keyed_parameters
+from wouldrun.rules.references import (
+    STATES,
+    Lookup,
+    Parts,
+    Reference,
+    Resolved,
+    Unknown,
+    references_in,
+    resolve,
+    unknown_at,
+)
+from wouldrun.rules.task_values import upstream_of
+from wouldrun.rules.tasks.for_each import loop_items
+from wouldrun.rules.tasks.if_else import Result
+
+_MOST_APART = 64
+
+
+class Focus(Struct, frozen=True, kw_only=True):
+    """How much a question can tell apart. Loops are named by their paths without indices."""
+
+    deep: bool = True
+    stops: bool = True
+    alerts: bool = False
+    some_iteration: Mapping[str, int] = {}  # how many terms speak of any one iteration
+    named_iterations: Mapping[str, frozenset[int]] = {}
+    apart: frozenset[str] = frozenset()  # loops whose iterations are each on their own
+    unfollowed: frozenset[str] = frozenset()
+
+
+class Frame:
+    """A run: the top-level one, or a child's."""
+
+    def __init__(self, job: Job, graph: Graph, prefix: str, parameters: Mapping[str, Resolved]) -> None:
+        self.job, self.graph, self.prefix, self.parameters = job, graph, prefix, parameters
+        self.steps: dict[str, Step] = {}  # dependencies first
+        self.caller: Step | None = None
+
+
+class Step:
+    """A task at its path, or some iterations of a loop that go alike. `l[*]` is all of them."""
+
+    iterations: Sequence["Step"] = ()
+    child: Frame | None = None
+    asked: Question | Result | None = None  # an If/else task's comparison, or whether a loop has items
+    length: int | None = None  # a loop's, with nothing scripted
+    open_length = False  # a scenario may give it another
+    counts: frozenset[int] = frozenset()  # the numbers of attempts that the question can tell apart
+
+    def __init__(self, frame: Frame, path: str, task: Task, loop: "Step | None" = None, indices: Sequence[int] = ()):
+        self.frame, self.path, self.task, self.loop, self.indices = frame, path, task, loop, indices
+        self.name = path.removesuffix("[*]")  # a loop and all of its iterations share one outcome
+
+    @property
+    def outer(self) -> Task:
+        """The task of the job that this is, or is nested in."""
+        return self.loop.task if self.loop else self.task
+
+    @property
+    def is_whole(self) -> bool:
+        return self.name != self.path
+
+    @property
+    def worker(self) -> "Step":
+        """The step that this one's outcome is given to."""
+        return self.iterations[0] if self.iterations and self.iterations[0].is_whole else self
+
+
+def endings_at(run: RunEnding[bool], step: Step) -> list[Ending[bool]]:
+    """What a step stands for in one run: nothing if the run never got there, and several for like iterations."""
+    if step.loop:
+        every = (each for loop in endings_at(run, step.loop) for each in loop.iterations)
+        indices = frozenset(() if step.is_whole else step.indices)
+        return [each.ending for each in every if step.is_whole or each.indices[0] in indices]
+    callers = endings_at(run, step.frame.caller) if step.frame.caller else None
+    return [
+        each.tasks[step.task.key]
+        for each in ([run] if callers is None else [one.child[1] for one in callers if one.child])
+    ]
+
+
+def without_indices(path: str) -> str:
+    return re.sub(r"\[(?:[0-9]+|\*)\]", "", path)
+
+
+class Paths:
+    def __init__(self, plan: Plan, pinned: Mapping[str, str], focus: Focus) -> None:
+        self.plan, self.focus = plan, focus
+        self.steps: dict[str, Step] = {}  # each before those inside it
+        self.frames: list[Frame] = []
+        self.values: dict[Unknown, Step] = {}  # the task values that are read, each with its supplier
+        self.states: dict[Unknown, Step] = {}  # likewise for result_state, error_code and execution_count
+        self.too_deep: list[str] = []
+        self.usual = job_parameters(plan.job, given(pinned))
+        undecided = {name: Unknown("", Reference(("job", "parameters", name))) for name in plan.job.parameters}
+        self.defaults: dict[Unknown, Parts] = {
+            unknown: parts_of(self.usual[name]) for name, unknown in undecided.items() if name not in pinned
+        }
+        parameters = {name: Resolved(str(each.name), (each,)) for name, each in undecided.items()} | given(pinned)
+        self.top = self._frame(plan.job, plan.graph, "", parameters)
+
+    def _frame(self, job: Job, graph: Graph, prefix: str, parameters: Mapping[str, Resolved]) -> Frame:
+        frame = Frame(job, graph, prefix, parameters)
+        self.frames.append(frame)
+        for task in graph.order:
+            step = frame.steps[task.key] = self._step(frame, prefix + task.key, task)
+            if task.condition:
+                left, right = (self._parts(step, text) for text in (task.condition.left, task.condition.right))
+                self._ask(step, question_of(left, task.condition.op, right))
+            elif task.for_each:
+                self._loop(step)
+            elif task.child:
+                self._follow(step, None)
+        return frame
+
+    def _step(self, frame: Frame, path: str, task: Task, loop: Step | None = None, indices: Sequence[int] = ()) -> Step:
+        step = self.steps[path] = Step(frame, path, task, loop, indices)
+        if self.focus.alerts and FAILURE in task.alerts.recipients and not task.alerts.last_attempt_only:
+            step.counts = frozenset({2})
+        for reference in (each for text in task.templates for each in references_in(text)):
+            if supplier := upstream_of(frame.graph, step.outer.key, reference):
+                if reference.value_key is not None:
+                    self.values[unknown_at(path, reference)] = frame.steps[supplier]
+                elif reference.task_key == supplier and reference.path[2:] in STATES:
+                    self.states[unknown_at(path, reference)] = frame.steps[supplier]
+        return step
+
+    def _lookup(self, step: Step, item: Value = None) -> Lookup:
+        frame = step.frame
+        # At the top, a repair may be under way. A child run is always a fresh one.
+        return fixed_lookup(
+            frame.job, step.task, frame.parameters, item, 0 if frame.prefix else None, in_child=bool(frame.prefix)
+        )
+
+    def _parts(self, step: Step, text: str) -> Parts:
+        return parts_of(resolve(text, self._lookup(step), step.path))
+
+    def _ask(self, step: Step, asked: Question | Result) -> None:
+        step.asked = asked
+        for unknown in asked.unknowns if isinstance(asked, Question) else ():
+            if unknown in self.states and str(unknown.name).endswith("execution_count}}"):
+                assert isinstance(asked, Question)
+                texts = " ".join(part for part in (*asked.left, *asked.right) if isinstance(part, str))
+                near = {int(number) + step for number in re.findall("[0-9]{1,9}", texts) for step in (-1, 0, 1)}
+                self.states[unknown].counts |= near | {2, 3}
+
+    def unscripted(self, asked: Question | Result) -> Question | Result:
+        return asked.given(self.defaults) if isinstance(asked, Question) else asked
+
+    def _loop(self, step: Step) -> None:
+        task, frame = step.task, step.frame
+        assert task.for_each
+        self._ask(step, question_of(self._parts(step, task.for_each.inputs), None, (task.for_each.inputs,)))
+        usual = {name: self._by_default(value) for name, value in frame.parameters.items()} if task.templates else {}
+        step.length = iteration_count(frame.job, task, usual)
+        items: Sequence[Value] = [None] * min(step.length or 1, 2 * limits.TASK_PATHS)
+        if isinstance(step.asked, Result):
+            known = loop_items(task.for_each.inputs, resolve(task.for_each.inputs, self._lookup(step)).text)
+            items = known if isinstance(known, list) else ()
+        else:
+            by_facts = isinstance(self.unscripted(step.asked or Result.TRUE), Question) and step.length
+            step.open_length = not by_facts
+        groups = self._alike(step, items)
+        step.iterations = []
+        for indices in groups:
+            path = f"{step.path}[{indices[0] if len(groups) > 1 or self._is_apart(step) else '*'}]"
+            step.iterations.append(self._step(frame, path, task.body, step, indices))
+            self._follow(step.iterations[-1], None if step.open_length else items[indices[0]])
+
+    def _is_apart(self, step: Step) -> bool:
+        return without_indices(step.path) in self.focus.apart
+
+    def _by_default(self, value: Resolved) -> Resolved:
+        parts = [
+            each
+            for part in value.parts
+            for each in (self.defaults.get(part, (part,)) if isinstance(part, Unknown) else (part,))
+        ]
+        return (
+            Resolved("".join(map(str, parts)))
+            if parts and all(isinstance(each, str) for each in parts)
+            else value
+            if parts or value.known
+            else Resolved("")
+        )
+
+    def _alike(self, step: Step, items: Sequence[Value]) -> list[Sequence[int]]:
+        """Iterations are alike unless their inputs, or the question, tell them apart."""
+        name, body = without_indices(step.path), step.task.body
+        named = self.focus.named_iterations.get(name, frozenset())
+        # Each thing that some iteration can do, beside failing the loop, may need an iteration of its own.
+        singles = self.focus.some_iteration.get(name, 0) + (self.focus.alerts and self._can_alert(body))
+        if step.open_length:
+            if max(named, default=0) >= _MOST_APART:
+                raise ScenarioError(f"the length of '{step.path}' is unknown. Give it an iteration_count in facts.")
+            count = max(named, default=-1) + singles + 2
+            return [(index,) for index in range(count)] if count > 1 else [range(len(items))]
+        if named and max(named) >= len(items):
+            raise ScenarioError(
+                f"'{step.path}' has {len(items):,} iterations, numbered from 0, so none is number {max(named)}"
+            )
+        kinds: dict[object, list[int]] = {}
+        telling = self._telling[body.child] if self._follows(step.path, body) else ()
+        inner = Step(step.frame, step.path, body, step)
+        for index, item in enumerate(items):
+            passed = keyed_parameters(body, step.frame.parameters, self._lookup(inner, item)) if telling else {}
+            kinds.setdefault(tuple(passed.get(each) for each in telling), []).append(index)
+        if self._is_apart(step) or (len(kinds) > 1 and len(items) <= _MOST_APART):
+            singles = len(items)
+        groups: list[Sequence[int]] = [(index,) for index in named]
+        for indices in kinds.values():
+            rest = [index for index in indices if index not in named] if named else indices
+            groups += [*((index,) for index in rest[:singles]), *filter(None, [rest[singles:]])]
+        return sorted(groups, key=lambda indices: indices[0])
+
+    def _can_alert(self, body: Task) -> bool:
+        jobs = self.plan.job.children.values() if body.child else ()
+        owners: list[Job | Task] = [body, *jobs, *(task for job in jobs for task in job.all_tasks())]
+        return any(FAILURE in each.alerts.recipients for each in owners)
+
+    @cached_property
+    def _telling(self) -> dict[str | None, list[str]]:
+        """For each child, the parameters that can reach a condition or a loop's inputs, in it or below it."""
+        telling: dict[str | None, list[str]] = {}
+        for key, graph in reversed(list(self.plan.child_graphs.items())):
+            below = [name for task in graph.callers for name in telling.get(task.body.child, ())]
+            readers = [task for task in graph.order if task.condition or task.for_each]
+            readers += [task.body for task in graph.callers if telling.get(task.body.child)]
+            read = (each.parameter for task in readers for text in task.templates for each in references_in(text))
+            telling[key] = sorted({*below, *filter(None, read)})
+        return telling
+
+    def _follows(self, path: str, task: Task) -> bool:
+        return (
+            self.focus.deep
+            and task.child in self.plan.child_graphs
+            and without_indices(path) not in self.focus.unfollowed
+        )
+
+    def _follow(self, step: Step, item: Value) -> None:
+        if not self._follows(step.path, step.task):
+            return
+        key = step.task.child or ""
+        child, prefix = self.plan.job.children[key], f"{step.path}/"
+        if len(self.steps) + len(child.tasks) > limits.TASK_PATHS:
+            self.too_deep.append(step.path)
+            return
+        passed = keyed_parameters(step.task, step.frame.parameters, self._lookup(step, item), step.path)
+        step.child = self._frame(child, self.plan.child_graphs[key], prefix, job_parameters(child, passed, prefix))
+        step.child.caller = step
+
+    @cached_property
+    def supplied(self) -> dict[Step, list[Unknown]]:
+        values: dict[Step, list[Unknown]] = {}
+        for unknown, supplier in self.values.items():
+            values.setdefault(supplier, []).append(unknown)
+        return values
+
+    @cached_property
+    def notable(self) -> list[str]:
+        """The top-level tasks that can need a script although their own outcome is the usual one."""
+        return [key for key, step in self.top.steps.items() if step.asked or step.child or step in self.supplied]
+
+    def tasks(self) -> Iterator[Step]:
+        """The steps that have an outcome of their own, in the order of the definition."""
+
+        def below(frame: Frame) -> Iterator[Step]:
+            for step in map(frame.steps.__getitem__, frame.graph.tasks):
+                for each in (step, *step.iterations):
+                    if not each.is_whole:
+                        yield each
+                    if each.child:
+                        yield from below(each.child)
+
+        return below(self.top)

@@ -1,0 +1,367 @@
+"""A scenario of the space as a scenario for `run`."""
+
+from collections.abc import Mapping, Sequence
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from wouldrun.evaluator.questions import Question, values_for
+from wouldrun.model import limits
+from wouldrun.model.scenario import UNSCRIPTED, Scenario, Script, overlay
+from wouldrun.model.status import Outcome, TaskStatus
+from wouldrun.model.values import Value
+from wouldrun.rules.references import Reference, Unknown, joined
+from wouldrun.rules.tasks.for_each import slots
+from wouldrun.rules.tasks.if_else import Result
+from wouldrun.rules.timing import waves
+from wouldrun.symbolic.circuit import Assignment
+from wouldrun.symbolic.model import Model
+from wouldrun.symbolic.options import MOST_ATTEMPTS_LISTED, Option
+from wouldrun.symbolic.paths import Frame, Step
+from wouldrun.symbolic.space import Answer, Choice, Inputs, Setting, Stopping
+from wouldrun.symbolic.timing import Timing, attempt_lengths
+
+_A_WHILE = 1000
+_BRANCHES = {Result.TRUE: True, Result.FALSE: False}
+
+
+class Firmness(IntEnum):
+    """How much a script spells out. The least that shows the point is used."""
+
+    PLAIN = 0
+    TIMED = 1  # durations too, and results for the calls that are not followed
+    REPLACED = 2  # also a result for each call in whose child nothing is chosen, so that it meets no queue
+
+
+class NoValues(Exception):
+    """No values were found that give related conditions these results."""
+
+    def __init__(self, literals: Sequence[int], paths: Sequence[str]) -> None:
+        self.literals, self.paths = literals, paths
+
+
+class Scripter:
+    """With `by_value`, conditions are steered by parameters and task values, so that one script fits the `peers` too."""
+
+    def __init__(
+        self,
+        model: Model,
+        inputs: Inputs,
+        firmness: Firmness = Firmness.PLAIN,
+        peers: Sequence[Model] = (),
+        *,
+        by_value: bool = False,
+    ) -> None:
+        self._model, self._space, self._peers = model, model.space, peers or [model]
+        self._picked = model.space.picked(inputs)
+        self.holds = Assignment(model.circuit, inputs).holds
+        stops = any(choice in self._picked for choice in model.space.stops.values())
+        self._firmness = max(firmness, Firmness.TIMED) if stops else firmness
+        self._by_value = by_value
+
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing(self._model, self.holds)
+
+    def _pick(self, choice: Choice[Any]) -> Any:
+        return self._picked.get(choice, choice.options[0])
+
+    def scenario(self, lengths: Mapping[str, int] | None = None) -> Scenario:
+        """`lengths` are for top-level tasks that have to take a given time. Raises Unreachable or NoValues."""
+        top, stop, cancel_at = self._model.paths.top, self._space.stops.get(""), None
+        stopping = self._pick(stop) if stop else Stopping.NONE
+        if stopping is not Stopping.NONE and any(map(self.timing.is_cut, top.steps.values())):
+            window = self.timing.of_run(top) if stopping is Stopping.TIMEOUT else self.timing.window(top)
+            total = window.clip(waves(window.least, _A_WHILE) * _A_WHILE)
+            lengths, cancel_at = self.timing.shared_out(top, total), total if stopping is Stopping.CANCEL else None
+        else:
+            stopping = Stopping.NONE
+        parameters = {
+            unknown.name.parameter or "": text
+            for unknown, text in self._given.items()
+            if unknown in self._model.paths.defaults and isinstance(unknown.name, Reference)
+        }
+        return Scenario(
+            outcomes=self._run(top, lengths),
+            parameters={**self._space.scope.parameters, **parameters},
+            cancel_run_at_ms=cancel_at,
+            job_timeout=stopping is Stopping.TIMEOUT,
+        )
+
+    def _works(self, path: str) -> bool:
+        traced = (each.tasks[path] for each in self._peers if path in each.tasks)
+        return any(self.holds(each.exists) and self.holds(each.starts) for each in traced)
+
+    def _question(self, model: Model, path: str) -> Question | None:
+        asked = model.asked[path]
+        one = next(each for each, when in asked.items() if len(asked) == 1 or self.holds(when))
+        return one if isinstance(one, Question) else None
+
+    def _result(self, question: Question) -> Result:
+        answer: Answer = self._pick(self._space.answers[question])
+        return answer.results[question]
+
+    @cached_property
+    def _given(self) -> dict[Unknown, str]:
+        """The parameters and task values that the script has to spell out."""
+        paths, space = self._model.paths, self._space
+        values, needed = self._related_values(), set[Unknown]()
+        for choice in (
+            dict.fromkeys(space.answers.values()) if self._by_value or space.including or self._peers[1:] else ()
+        ):
+            answer: Answer = self._pick(choice)
+            values = dict(answer.values) | values
+            if self._by_value or not _BRANCHES.keys() >= set(answer.results.values()):
+                needed.update(each for question in answer.results for each in question.unknowns)
+        for unknown, setting in space.settings.items():
+            if self._pick(setting) is Setting.EARLY:
+                needed.add(unknown)
+                values.setdefault(unknown, "1")
+        return {
+            unknown: text
+            for unknown, text in values.items()
+            if unknown in needed
+            and (unknown in paths.values or unknown in paths.defaults)
+            and any(
+                each.defaults.get(unknown) != joined([text])
+                for each in space.paths
+                if unknown in each.values or unknown in each.defaults
+            )
+        }
+
+    def _related_values(self) -> dict[Unknown, str]:
+        """The space takes conditions on different subjects as independent, which those that share an unknown are not."""
+        values: dict[Unknown, str] = {}
+        for related in self._space.related:
+            asked = [
+                (question, path, model.tasks[path])
+                for model in self._peers
+                for path in model.asked
+                if (question := self._question(model, path)) in related and question
+                if self.holds(model.tasks[path].exists) and self.holds(model.tasks[path].starts)
+            ]
+            wanted = {question: self._result(question) for question, _, _ in asked}
+            if all(self._model.paths.unscripted(question) is result for question, result in wanted.items()):
+                defaults = self._model.paths.defaults
+                values |= {
+                    each: "".join(map(str, defaults[each]))
+                    for one in wanted
+                    for each in one.unknowns
+                    if each in defaults
+                }
+            elif (found := values_for(wanted)) is not None:
+                values |= found
+            else:
+                literals = [self._space.results(question)[result] for question, result in wanted.items()]
+                literals += [literal for _, _, traced in asked for literal in (traced.exists, traced.starts)]
+                raise NoValues(literals, list(dict.fromkeys(path for _, path, _ in asked)))
+        return values
+
+    def _run(self, frame: Frame, lengths: Mapping[str, int] | None) -> dict[str, Script]:
+        keys: Any = frame.graph.tasks
+        if not frame.prefix and not self._firmness and not lengths:
+            # Most tasks of a large job have nothing to say. Those at the top that never start are dropped after the replay.
+            named = {choice.name for choice in self._picked}.intersection(keys)
+            keys = frame.graph.in_definition_order(named.union(self._model.paths.notable))
+        scripts = {}
+        for key in keys:
+            step = frame.steps[key]
+            if (frame.prefix or self._firmness) and not self._works(step.path):
+                continue
+            script = self._task(step, None if lengths is None else lengths.get(key))
+            if (script := self._with_values(step, script)) != UNSCRIPTED:
+                scripts[key] = script
+        return scripts
+
+    def _with_values(self, step: Step, script: Script) -> Script:
+        for unknown in self._model.paths.supplied.get(step, ()) if self._given or self._space.settings else ():
+            assert isinstance(unknown.name, Reference)
+            key, choice = unknown.name.value_key or "", self._space.settings.get(unknown)
+            setting = self._pick(choice) if choice else Setting.USUAL
+            value: Value = ["1"] if setting in (Setting.LIST, Setting.EARLY_LIST) else self._given.get(unknown)
+            succeeds = self.holds(self._model.tasks[step.path].has(TaskStatus.SUCCESS))
+            if setting is Setting.UNSET:
+                script = replace(script, unset=script.unset | {key})
+            elif value is not None and (succeeds or setting in (Setting.EARLY, Setting.EARLY_LIST)):
+                script = replace(script, values={**script.values, key: value})
+        return script
+
+    def _task(self, step: Step, length: int | None) -> Script:
+        option: Option = self._pick(self._space.work[step.name])
+        if option.outcome is Outcome.DISABLED or (step.worker is step and step.asked is not None and option.fails):
+            return Script(results=(option.outcome,))
+        if step.task.condition:
+            return self._if_else(step)
+        return self._for_each(step, length) if step.task.for_each else self._work(step, length)
+
+    def _is_steered(self, question: Question) -> bool:
+        """Whether the values that are given, or left at their defaults, decide it."""
+        paths = self._model.paths
+        settings = (self._space.settings.get(each) for each in question.unknowns)
+        if any(choice and self._pick(choice) in (Setting.LIST, Setting.EARLY_LIST) for choice in settings):
+            return True
+        given = (
+            question.given({unknown: joined([text]) for unknown, text in self._given.items()})
+            if self._given
+            else question
+        )
+        result = self._result(question)
+        return given is result or ((self._by_value or result not in _BRANCHES) and paths.unscripted(given) is result)
+
+    def _if_else(self, step: Step) -> Script:
+        question = self._question(self._model, step.path)
+        if question is None or self._is_steered(question):
+            return UNSCRIPTED
+        result = self._result(question)
+        return Script(branch=_BRANCHES[result]) if result in _BRANCHES else Script(results=(Outcome.FAILURE,))
+
+    def _for_each(self, step: Step, length: int | None) -> Script:
+        question, chosen = self._question(self._model, step.path), self._space.lengths.get(step.path)
+        result = self._result(question) if question else Result.TRUE
+        if question and result is not Result.TRUE:
+            return Script(iteration_count=0) if result is Result.FALSE and step.length != 0 else UNSCRIPTED
+        if not step.iterations:
+            return UNSCRIPTED
+        count = self._pick(chosen) if chosen else step.length or 1
+        if length is None and self._firmness and step.task.timeout_ms:
+            length = self.timing.span(step).least
+        if step.worker is not step:
+            script, count = self._every_iteration(step, count, length)
+        else:
+            iterations = step.iterations[:count]
+            lengths = self._iteration_lengths(step, iterations, length)
+            scripts = zip(iterations, map(self._work, iterations, lengths), strict=True)
+            script = Script(
+                iterations={index: one for each, one in scripts if one != UNSCRIPTED for index in each.indices}
+            )
+        steered = question and any(each in self._given for each in question.unknowns)
+        unscripted = 1 if step.length is None else step.length
+        return (
+            replace(script, iteration_count=count)
+            if question and (count != unscripted or (steered and count > 1))
+            else script
+        )
+
+    def _every_iteration(self, loop: Step, count: int, length: int | None) -> tuple[Script, int]:
+        """The script for iterations that all go alike, and how many there have to be."""
+        step, width = loop.worker, slots(loop.task.for_each) if loop.task.for_each else 1
+        first_only, each = self._pick(self._space.work[step.name]).first_only, length
+        if length is None or not self.holds(self._model.tasks[step.path].works) or self.timing.overflows(loop):
+            script = self._work(step, None)
+        else:
+            span, cut = self.timing.span(step), self.timing.is_cut(step)
+            turn = span.most + cut
+            if loop.open_length and turn and waves(count, width) * turn < length + cut:
+                count = min((waves(length + cut, turn) - 1) * width + 1, limits.ITERATIONS // 2)
+            if cut and length > span.most:  # the stop comes in a later turn
+                return self._attempts(step, turn, Outcome.SUCCESS), count
+            turns = 1 if cut else waves(count, width)
+            first_only = first_only or length < turns * span.least
+            each, spare = (length, 0) if first_only else divmod(length, turns)
+            script = self._work(step, each)
+            if spare and not script.tasks:
+                script = replace(
+                    script, iterations=dict.fromkeys(range(min(width, count)), self._work(step, each + spare))
+                )
+        if self._firmness is Firmness.REPLACED and script.tasks and count > 1 and not script.results:
+            return Script(results=(Outcome.SUCCESS,), iterations={0: script}), count
+        return Script(iterations={0: script}) if first_only else script, count
+
+    def _iteration_lengths(self, loop: Step, iterations: Sequence[Step], length: int | None) -> list[int | None]:
+        if length is None or self.timing.overflows(loop):
+            return [None] * len(iterations)
+        width = slots(loop.task.for_each) if loop.task.for_each else 1
+        spans = [self.timing.span(each) for each in iterations]
+        first_cut = next((index for index, each in enumerate(iterations) if self.timing.is_cut(each)), len(iterations))
+        before = sum(len(each.indices) for each in iterations[:first_cut])
+        if first_cut == len(iterations):
+            return [span.clip(length // waves(before, width)) for span in spans]
+        turns = before // width
+        share = waves(max(length - spans[first_cut].most, 0), turns) if turns else 0
+        ended = [span.clip(share) for span in spans[:first_cut]]
+        spent = (
+            sum(one * len(each.indices) for one, each in zip(ended, iterations, strict=False)) // width if turns else 0
+        )
+        return [*ended, *(span.clip(length - spent) for span in spans[first_cut:])]
+
+    def _work(self, step: Step, length: int | None) -> Script:
+        option: Option = self._pick(self._space.work[step.name])
+        results = () if option.results == (Outcome.SUCCESS,) else option.results
+        follows = step.child and option.follows
+        timed = self._firmness and self.holds(self._model.tasks[step.path].works) and not option.outlasts
+        if timed and not (step.loop and self.timing.overflows(step.loop)) and (length is not None or follows):
+            return self._attempts(step, self.timing.span(step).least if length is None else length, option.outcome)
+        if step.child and follows:
+            return self._following(step, step.child, Script(results=results), None)
+        expected = step.outer.facts.duration_ms
+        if (self._firmness and step.task.child) or (step.child and expected is None):
+            results = option.results
+        too_slow = self._firmness and expected and (step.task.timeout_ms or step.outer.timeout_ms)
+        return Script(results=results, durations=(0,) if too_slow else ())
+
+    def _attempts(self, step: Step, total: int, outcome: Outcome) -> Script:
+        tries, (attempts, _) = self.timing.tries(step), self.timing.attempts(step)
+        option: Option = self._pick(self._space.work[step.name])
+        if attempts.count == 0:
+            return Script(durations=(min(_A_WHILE, tries.attempt_ms),))
+        runs_on = attempts.cut and not (step.child and option.follows)
+        count, first, last = attempt_lengths(tries, min(total, self.timing.span(step).most))
+        if step.child and option.follows and total <= self.timing.span(step).most:
+            if (
+                option.cut
+                or count > MOST_ATTEMPTS_LISTED
+                or (count == tries.fewest > option.failures + 1 and last <= tries.interval_ms >= max(first))
+            ):
+                # Each attempt runs the child, as it does unasked.
+                return self._following(step, step.child, UNSCRIPTED, max(total - 1, 0) if option.cut else last)
+            results = (*[Outcome.FAILURE] * (count - 1), Outcome.SUCCESS) if first else ()
+            return self._following(
+                step, step.child, Script(results=results, durations=tuple(first) if any(first) else ()), last
+            )
+        last = min(last + _A_WHILE, tries.attempt_ms) if runs_on or attempts.cut else last
+        if count > MOST_ATTEMPTS_LISTED:
+            return Script(results=(Outcome.FAILURE,), durations=(first[0],))
+        results = (
+            (outcome,)
+            if outcome is Outcome.FAILURE or count == tries.fewest > option.failures + 1
+            else (*[Outcome.FAILURE] * (count - 1), outcome)
+        )
+        durations = (last,) if set(first) <= {last} else (*first, last)
+        unsaid = not step.outer.facts.duration_ms and (durations == (0,) or results == (Outcome.TIMEOUT,))
+        is_plain = results == (Outcome.SUCCESS,) and not (unsaid and step.task.child)
+        return Script(results=() if is_plain else results, durations=() if unsaid else durations)
+
+    def _following(self, step: Step, child: Frame, own: Script, length: int | None) -> Script:
+        lengths = None
+        called = self._model.tasks[step.path].ending.child
+        if length is not None and called and self.holds(called[0]):
+            window = self.timing.window(child)
+            limited = (
+                child.job.timeout_ms
+                or step.task.timeout_ms
+                or self._picked.keys() & self._space.stops.values()
+                or step.outer.timeout_ms
+            )
+            if limited or step.frame.prefix:
+                lengths = self.timing.shared_out(
+                    child, window.clip(child.job.timeout_ms if self.timing.times_out(child) else length)
+                )
+        tasks = self._run(child, lengths)
+        chosen = any(choice.name.startswith(child.prefix) for choice in self._picked)
+        succeeds = self._firmness is Firmness.REPLACED and self.holds(
+            self._model.tasks[step.path].has(TaskStatus.SUCCESS)
+        )
+        if succeeds and not chosen:
+            return replace(own, results=own.results or (Outcome.SUCCESS,))
+        if not tasks and (own.results or step.outer.facts.duration_ms is not None):
+            tasks = _reaching_into(child)
+        return overlay(own, Script(tasks=tasks))
+
+
+def _reaching_into(frame: Frame) -> dict[str, Script]:
+    """A script that changes nothing, but makes sure that the child runs."""
+    key, step = min(frame.steps.items(), key=lambda each: bool(each[1].task.body.child))
+    child = step.iterations[0].child if step.iterations else step.child
+    return {key: Script(tasks=_reaching_into(child)) if child else Script(results=(Outcome.SUCCESS,))}
