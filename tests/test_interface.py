@@ -131,7 +131,10 @@ KEYS = [
     (
         ["diff", "old.json", "new.json"],
         {
-            "": "version old_job new_job rules including equivalent added removed differences changes truncated complete notes",
+            "": (
+                "version old_job new_job rules including equivalent added removed differences changes truncated "
+                "complete notes"
+            ),
             "differences": "outcomes values old new tasks",
             "differences tasks": "task_key old new",
             "differences old": WITNESS,

@@ -82,7 +82,7 @@ def test_an_impossible_comparison_explains_the_dead_branch_itself():
 def test_the_run_if_offered_for_a_dispute_is_not_disputed(run_if, offered):
     tasks = (
         gate("g", "{{job.id}}", "EQUAL_TO", "1"),
-        task("x", "g:true"),
+        task("x", "g:true", email_notifications={"on_failure": ["x"]}),
         task("a", email_notifications={"on_failure": ["x"]}),
     )
     (finding,) = found("disputed-behaviour", *tasks, task("join", "a", "x", run_if=run_if))

@@ -73,7 +73,9 @@ def test_duration_is_the_longest_that_some_scenario_takes(job, rules, cap):
     assert (answer.worst_case_seconds >= min(worst, cap or worst), answer.exact) == (True, True)
     # A value set before a failure, or a cancel that is read, can start a task that brute force skips.
     assert answer.worst_case_seconds == min(worst, cap or worst) or "{{tasks" in str(job)
-    assert wouldrun.simulate(loaded, **answer.witness.scenario, rules=rules).duration_seconds == answer.worst_case_seconds
+    assert (
+        wouldrun.simulate(loaded, **answer.witness.scenario, rules=rules).duration_seconds == answer.worst_case_seconds
+    )
 
 
 def covered_by(row, combination):

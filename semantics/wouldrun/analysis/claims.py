@@ -155,7 +155,9 @@ def _in_words(ending: Ending[bool] | None, term: Term) -> str:
 def _at(
     logic: Logic[Bit], tasks: Mapping[str, Ending[Bit]], path: Path, prefix: str, counts: Bit, there: Bit
 ) -> Iterator[tuple[str, Bit, Bit, Ending[Bit] | None]]:
-    """What the path comes to: its name, whether it is one of "every iteration", whether its run got to it, and how it ends."""
+    """What the path comes to: its name, whether it is one of "every iteration", whether its run got to it, and how it
+    ends.
+    """
     (key, index), rest = path[0], path[1:]
     ending = tasks.get(key)
     found: list[tuple[str, Bit, Bit, Ending[Bit] | None]] = [(prefix + key, counts, there, ending)]

@@ -114,19 +114,17 @@ class Bounds:
 
 
 def widest_for_time(plan: Plan, scope: Scope) -> Model:
-    """No run may outlast the worst case. A stop only shortens one, but values, and a cancel that is read, can start more."""
+    """No run may outlast the worst case.
+
+    A stop only shortens one, but values, and a cancel that is read, can start more.
+    """
     reads_states = any(
         task.condition and any(each.path[2:] in STATES for text in task.templates for each in references_in(text))
         for task in plan.job.tasks
     )
-    kinds = {
-        Including.EARLY_VALUE,
-        Including.BAD_VALUE,
-        *(scope.including & {Including.CANCEL}),
-        *[Including.CANCEL] * reads_states,
-    }
-    space = Space([plan], replace(scope, including=frozenset(kinds)), Focus(deep=False, stops=False))
-    return Model(space)
+    kinds = {Including.EARLY_VALUE, Including.BAD_VALUE, *[Including.CANCEL] * reads_states}
+    wide = replace(scope, including=scope.including.union(kinds) - {Including.JOB_TIMEOUT})
+    return Model(Space([plan], wide, Focus(deep=False, stops=Including.CANCEL in scope.including)))
 
 
 def duration(plan: Plan, scope: Scope, should_stop: ShouldStop) -> Duration:

@@ -112,7 +112,10 @@ class Rows:
         if not self._search.possible(model.circuit.any(differences.values())):
             return None
         likely = sorted(differences, key=lambda path: not self._search.sampled([differences[path]]))
-        return f"{next(path for path in likely if self._search.possible(differences[path]))} ends differently in some scenarios"
+        return (
+            f"{next(path for path in likely if self._search.possible(differences[path]))} ends differently in "
+            "some scenarios"
+        )
 
     def _surprises(self) -> Iterator[Note]:
         usual = self._witnesses.replayers[0].surprise

@@ -107,7 +107,8 @@ def prove(
 ) -> "Proof":
     """Whether `then` holds in every scenario in which `when` does.
 
-    Each is `{"tasks": {PATH: STATUS}, "run": STATUS, "alert": "sent", "any": [CLAIM, ...]}`, or a list of such claims that all hold.
+    Each is `{"tasks": {PATH: STATUS}, "run": STATUS, "alert": "sent", "any": [CLAIM, ...]}`, or a list of such claims
+    that all hold.
     """
     from wouldrun.analysis.prove import prove
 

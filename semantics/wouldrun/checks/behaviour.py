@@ -58,7 +58,10 @@ def _never_runs(subject: Subject, task: Task, below: int) -> Finding:
     ]
     why = "".join(f"; {gate}: {reason(usual.run.ended[gate].run.cause)}" for gate in dict.fromkeys(gates))
     others = f", nor can {below:,} below it" if below else ""
-    message = f"'{task.key}' cannot start in any scenario{others}. When nothing fails: {reason(usual.run.ended[task.key].run.cause)}{why}"
+    message = (
+        f"'{task.key}' cannot start in any scenario{others}. When nothing fails: "
+        f"{reason(usual.run.ended[task.key].run.cause)}{why}"
+    )
     fix = f"Correct the condition of '{gates[0]}'" if gates else "Change its run_if or its dependencies"
     command = subject.replayer.witness(usual).command
     return subject.finding("never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command)
@@ -159,7 +162,10 @@ def redundant_dependency(subject: Subject) -> Iterator[Finding]:
                 kept = rest
                 through = next(other.task_key for other in rest if graph.is_upstream(edge.task_key, of=other.task_key))
                 message = f"'{task.key}' already waits for '{edge.task_key}' through '{through}'"
-                fix = "Remove the dependency: no whole run changes. A partial run, or one with a task disabled, still can."
+                fix = (
+                    "Remove the dependency: no whole run changes. A partial run, or one with a task disabled, "
+                    "still can."
+                )
                 trimmed = subject.edited(replace(task, depends_on=tuple(alone)))
                 if subject.safe_fix("", task.key, [(fix, trimmed)], ""):
                     yield subject.finding("redundant-dependency", task.key, edge.position, message, fix)

@@ -90,5 +90,8 @@ def _run_if_fix(subject: Subject, task: Task, run_if: RunIf) -> str:
             for each in (task.run_if, run_if)
         )
         if not subject.search.possible(differ(model.circuit, *starts)):
-            return f"Use run_if {run_if}: under both rule sets it starts the task as {task.run_if} does under `{rules.name}`."
+            return (
+                f"Use run_if {run_if}: under both rule sets it starts the task as {task.run_if} does under "
+                f"`{rules.name}`."
+            )
     return f"The nearest run_if that means the same under both rule sets is {run_if}."

@@ -1,6 +1,6 @@
 """Failures that a cleanup or a handler hides from the run's status, in the job or in one that it starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
@@ -24,8 +24,12 @@ def masked_failure(subject: Subject) -> Iterator[Finding]:
         return
     reported: set[tuple[str, str]] = set()
     for frame in subject.model.paths.frames:
+        steps = (step for step in frame.steps.values() if not _may_fail(step.task))
+        watched = {each.name: step.task.key for step in steps for each in step.iterations or [step]}
         for key, dead_ends in _dead_ends(subject, frame).items():
-            if (frame.job.key, key) not in reported and (finding := _masked_by(subject, frame, key, dead_ends)):
+            if (frame.job.key, key) not in reported and (
+                finding := _masked_by(subject, frame, key, dead_ends, watched)
+            ):
                 reported.add((frame.job.key, key))
                 yield finding
 
@@ -42,7 +46,10 @@ def _dead_ends(subject: Subject, frame: Frame) -> dict[str, list[str]]:
     return by_masker
 
 
-def _masked_by(subject: Subject, frame: Frame, key: str, dead_ends: list[str]) -> Finding | None:
+def _masked_by(
+    subject: Subject, frame: Frame, key: str, dead_ends: list[str], watched: Mapping[str, str]
+) -> Finding | None:
+    """`watched` has the task of each outcome whose failure is not meant to be absorbed."""
     model, search, graph = subject.model, subject.search, frame.graph
     circuit, masker = model.circuit, model.tasks[frame.prefix + key]
     masked = model.endings[frame.prefix].statuses.get(RunStatus.SUCCESS_WITH_FAILURES, FALSE)
@@ -51,11 +58,9 @@ def _masked_by(subject: Subject, frame: Frame, key: str, dead_ends: list[str]) -
     reached = circuit.any(model.runs[frame.prefix].plain_edges[name].get(Edge.FAILED, FALSE) for name in dead_ends)
     green = circuit.any(model.run.get(status, FALSE) for status in _GREEN) if frame.prefix else TRUE
     goal = circuit.all((masker.exists, masked, green, subject.real_failure(frame), reached, masker.starts))
-    steps = (
-        frame.steps[name] for name in graph.ancestors(dead_ends).union(dead_ends) if not _may_fail(graph.tasks[name])
-    )
-    owners = {each.name: step.task.key for step in steps for each in step.iterations or [step]}
-    found = {owners[name]: (name, inputs) for name, inputs in search.single_failures(goal, owners)}
+    above = graph.ancestors(dead_ends).union(dead_ends)
+    names = [name for name, owner in watched.items() if owner in above]
+    found = {watched[name]: (name, inputs) for name, inputs in search.single_failures(goal, set(names))}
     if not found:
         return None
     hidden = graph.in_definition_order(found)
@@ -76,7 +81,10 @@ def _finding(
     subject: Subject, frame: Frame, task: Task, hidden: list[str], dead_ends: list[str], command: str | None
 ) -> Finding:
     prefix, alerts = without_indices(frame.prefix), "ive the hidden tasks on_failure recipients."
-    message = f"'{prefix}{task.key}' ({task.run_if}) hides a failure of {listing((prefix + key for key in hidden), 12, 'or')}: "
+    message = (
+        f"'{prefix}{task.key}' ({task.run_if}) hides a failure of "
+        f"{listing((prefix + key for key in hidden), 12, 'or')}: "
+    )
     if prefix:
         message += f"the run of {frame.job.key} ends SUCCESS_WITH_FAILURES, which '{prefix[:-1]}' takes for a success"
     else:
@@ -96,7 +104,10 @@ def _finding(
         run_if=RunIf.NONE_FAILED,
     )
     names = (f"{edge.task_key} (either outcome)" if edge.outcome else edge.task_key for edge in edges)
-    text = f"Add a leaf task that depends on {listing(names, 12)} with run_if NONE_FAILED, so that a failure reaches a leaf."
+    text = (
+        f"Add a leaf task that depends on {listing(names, 12)} with run_if NONE_FAILED, "
+        "so that a failure reaches a leaf."
+    )
     edited = replace(frame.job, tasks=(*frame.job.tasks, leaf))
     fix = subject.safe_fix("masked-failure", prefix + task.key, [(f"{text} Or g{alerts}", edited)], f"G{alerts}")
     return subject.finding("masked-failure", prefix + task.key, task.position("run_if"), message, fix, command=command)

@@ -110,8 +110,10 @@ class Subject:
         return not self.can_be_evaluated or self.search.possible(self.model.tasks[task.key].works)
 
     def edited(self, *tasks: Task) -> Job:
-        changed = {task.key: task for task in tasks}
-        return replace(self.job, tasks=tuple(changed.get(task.key, task) for task in self.job.tasks))
+        every = list(self.job.tasks)
+        for task in tasks:
+            every[self.graph.index[task.key]] = task
+        return replace(self.job, tasks=tuple(every))
 
     def safe_fix(self, check: str, key: str, fixes: Iterable[tuple[str, Job]], otherwise: str) -> str:
         """The first of the `fixes` whose edit, of this job or of a child, removes the finding and adds no warning."""

@@ -21,10 +21,14 @@ FLAWS = {
     for_each.Flaw.NO_ARRAY: "are not a JSON array",
     for_each.Flaw.NULL_OR_NESTED: "hold a null or a nested array",
     for_each.Flaw.MIXED: "mix objects with plain values",
-    for_each.Flaw.LONG_LITERAL: f"are longer than the {for_each.LITERAL_CHARACTERS:,} characters allowed in the definition",
+    for_each.Flaw.LONG_LITERAL: (
+        f"are longer than the {for_each.LITERAL_CHARACTERS:,} characters allowed in the definition"
+    ),
     for_each.Flaw.LARGE_VALUE: "are larger than the 48 KB allowed from a task",
     for_each.Flaw.MANY_ROWS: f"are more than the {for_each.SQL_ROWS:,} rows that a SQL task can output",
-    for_each.Flaw.LONG_PARAMETER: f"are longer than the {for_each.PARAMETER_CHARACTERS:,} characters allowed from a job parameter",
+    for_each.Flaw.LONG_PARAMETER: (
+        f"are longer than the {for_each.PARAMETER_CHARACTERS:,} characters allowed from a job parameter"
+    ),
 }
 _KEY = re.compile(r"[A-Za-z0-9_-]{1,100}")
 _PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]+")

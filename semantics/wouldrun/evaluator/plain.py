@@ -7,7 +7,7 @@ from wouldrun.evaluator.values import oversized, received_parameters
 from wouldrun.model.cause import Cause, Why
 from wouldrun.model.job import Task
 from wouldrun.model.run import Attempt, Run, TaskRun
-from wouldrun.model.scenario import Script
+from wouldrun.model.scenario import UNSCRIPTED, Script
 from wouldrun.model.status import Outcome, TaskStatus, branch_name
 from wouldrun.model.values import Value
 from wouldrun.rules.ending import Ending
@@ -15,6 +15,8 @@ from wouldrun.rules.logic import BOOLEANS, sole
 from wouldrun.rules.retries import Attempts, Policy, auto_optimized, play_attempts, policy_of, scripted_steps
 from wouldrun.rules.rule_sets import Doubt
 from wouldrun.rules.tasks import plain
+
+_SUCCEEDS = plain.end(BOOLEANS, [(Attempts(TaskStatus.SUCCESS, 1, 0, ()), True)])
 
 
 class Started(Struct, frozen=True):
@@ -68,6 +70,19 @@ def stopped_before_start(key: str, ending: Ending[bool], stop: Stop) -> Ended:
 
 def do_work(state: RunState, started: Started) -> Ended:
     body, script = started.body, started.script
+    if (
+        script is UNSCRIPTED
+        and started.task.facts.duration_ms is None
+        and (started.stop is None or started.at_ms <= started.stop.at_ms)
+    ):
+        at = started.at_ms  # the commonest case by far, which needs no arithmetic
+        return ended_by(
+            state,
+            started,
+            Attempts(TaskStatus.SUCCESS, 1, at, (Attempt(TaskStatus.SUCCESS, at, at),)),
+            _SUCCEEDS,
+            started.cause,
+        )
     results = script.results or (Outcome.SUCCESS,)
     too_large = oversized(script) if script.values else []
     if too_large:

@@ -17,7 +17,10 @@ from wouldrun.rules.run import Selection
 def select_for_repair(
     plan: Plan, before: RunState, run: Run, repair: Repair, off: Collection[str]
 ) -> tuple[frozenset[str], Selection]:
-    """The tasks that it leaves as they were, and how it treats the others. `off` holds the tasks that are explicitly disabled now."""
+    """The tasks that it leaves as they were, and how it treats the others.
+
+    `off` holds the tasks that are explicitly disabled now.
+    """
     graph, rules = plan.graph, before.world.rules
     if run.status is RunStatus.RUNNING:
         problem = "the run never ends. The platform can repair its finished tasks meanwhile, which is not simulated"

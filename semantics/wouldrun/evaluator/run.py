@@ -27,6 +27,9 @@ from wouldrun.rules.repair import repair_set
 from wouldrun.rules.rule_sets import Doubt
 from wouldrun.rules.run import JobRun, Start
 from wouldrun.rules.run_if import EDGE_OF, Edge, Verdict
+from wouldrun.rules.run_status import end_run
+
+_UNEXPLAINED = Cause("RUNIF-4", Why.VERDICT)
 
 
 class _Scripted(Struct, frozen=True):
@@ -53,8 +56,9 @@ class _Scripted(Struct, frozen=True):
 class Progress:
     """The steps of the rules, taken for one task at a time."""
 
-    def __init__(self, state: RunState) -> None:
-        self.state = state
+    def __init__(self, state: RunState, *, blames: bool = True) -> None:
+        """Without `blames` a verdict's cause names no tasks, which spares a replay that nobody reads."""
+        self.state, self._blames = state, blames
         times_out = state.stop is not None and state.stop.cause.why is Why.JOB_TIMED_OUT
         self.rules = JobRun(
             BOOLEANS, state.world.rules, state.job, state.graph, _Scripted(state), times_out, state.selection
@@ -72,13 +76,14 @@ class Progress:
             self._record(self._without_work(task, start, at))
         else:
             assert at is not None
-            started = Started(
-                task, state.scripts.get(key, UNSCRIPTED), at, state.stop, verdict_cause(self.rules, task, start)
-            )
+            started = Started(task, state.scripts.get(key, UNSCRIPTED), at, state.stop, self._cause(task, start))
             if task.for_each or task.kind == "run_job_task":
                 return start, started
             self._end(start, started, (evaluate_condition if task.condition else do_work)(state, started))
         return None
+
+    def _cause(self, task: Task, start: Start[bool]) -> Cause:
+        return verdict_cause(self.rules, task, start) if self._blames else _UNEXPLAINED
 
     async def play_out(self, start: Start[bool], started: Started) -> None:
         work = run_loop(self.state, self.rules, started) if started.task.for_each else call(self.state, started)
@@ -95,7 +100,7 @@ class Progress:
             return at_once(Started(task, UNSCRIPTED, at, None, cause), ending, cause)
         if Verdict.STOPPED in start.verdicts and state.stop:
             return stopped_before_start(task.key, ending, state.stop)
-        return not_started(task.key, ending, verdict_cause(self.rules, task, start), at)
+        return not_started(task.key, ending, self._cause(task, start), at)
 
     def _kept(self, earlier: Ended, start: Start[bool], at: int | None) -> Ended:
         was, above = earlier.run, start.situation
@@ -164,11 +169,10 @@ def _summary(state: RunState, ending: RunEnding[bool]) -> Run:
     cut = status is not RunStatus.RUNNING and any(each.cut for each in ending.tasks.values())
     cause = state.stop.cause if state.stop and cut else run_cause(graph, ending)
     for doubt in ending.rests_on:
-        switched = JobRun(BOOLEANS, world.rules.without(doubt), state.job, graph, _Scripted(state), False)
-        switched.ended.update(ending.tasks)
+        switched = end_run(BOOLEANS, world.rules.without(doubt), state.job, graph, ending.tasks, ending.tasks, False)
         for key in cause.details[1]:
             if doubt is not Doubt.DISABLED_TASKS_ARE_NO_LEAVES or graph.dependents[key]:
-                state.remark(doubt, key, sole(switched.finish().statuses))
+                state.remark(doubt, key, sole(switched.statuses))
     notifications = notifications_of(state, tasks, status, end)
     return Run(
         job=state.job.key,

@@ -1,4 +1,4 @@
-"""A Run Job task, or an iteration of one, that has started: its calls, through the child's queue (RUNJOB-2, RUNJOB-4)."""
+"""A Run Job task that has started: its calls, through the child's queue (RUNJOB-2, RUNJOB-4)."""
 
 from msgspec import Struct
 

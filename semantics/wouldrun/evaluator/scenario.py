@@ -30,7 +30,7 @@ class Round(Struct, frozen=True):
     ending: RunEnding[bool]
 
 
-def play(plan: Plan, scenario: Scenario, rules: Rules) -> list[Round]:
+def first_state(plan: Plan, scenario: Scenario, rules: Rules) -> RunState:
     scripts = bind_scripts(plan, scenario.outcomes)
     require_parameters(plan.job, scenario.parameters, scenario.position)
     parameters = job_parameters(plan.job, given(scenario.parameters))
@@ -42,12 +42,19 @@ def play(plan: Plan, scenario: Scenario, rules: Rules) -> list[Round]:
             require_task(plan.job, plan.graph, selector_key(selector), scenario.position)
         selected = partial_run(plan.graph, scenario.only, state.turned_off)
         state.selection, state.turned_off = Selection(unselected=plan.graph.tasks.keys() - selected), frozenset()
-    rounds = [_round(plan, state)]
+    return state
+
+
+def play(plan: Plan, scenario: Scenario, rules: Rules) -> list[Round]:
+    rounds = [_round(plan, first_state(plan, scenario, rules))]
+    scripts, parameters = rounds[0].state.scripts, rounds[0].state.parameters
     for number, repair in enumerate(scenario.repairs, 1):
         plan = plan_of(repair.job) if repair.job else plan
         fresh = bind_scripts(plan, repair.outcomes)
         require_parameters(plan.job, repair.parameters.keys() - parameters.keys(), repair.position)
-        state = _state(plan, scenario, rules, fresh, job_parameters(plan.job, parameters | given(repair.parameters)))
+        state = _state(
+            plan, scenario, rules, fresh, job_parameters(plan.job, {**parameters, **given(repair.parameters)})
+        )
         off, before = turned_off(plan.graph, scripts) | state.turned_off, rounds[-1]
         kept, selection = select_for_repair(plan, before.state, before.run, repair, off)
         state = replace(

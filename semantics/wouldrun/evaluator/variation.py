@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.run import Progress, play_run
-from wouldrun.evaluator.scenario import Round, play
+from wouldrun.evaluator.scenario import Round, first_state, play
 from wouldrun.evaluator.state import Ended, World
+from wouldrun.model.job import Task
 from wouldrun.model.scenario import UNSCRIPTED, Scenario
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.ending import RunEnding
-from wouldrun.rules.logic import BOOLEANS, sole
+from wouldrun.rules.logic import sole
 from wouldrun.rules.references import references_in
 from wouldrun.rules.rule_sets import Rules
-from wouldrun.rules.run_if import edge_from
 from wouldrun.rules.task_values import upstream_of
 
 
@@ -44,21 +44,14 @@ class Variations:
         self._plan, self._rules, self._base = plan, rules, base
 
     @cached_property
-    def _played(self) -> tuple[Round, Variation]:
-        played = play(self._plan, self._base, self._rules)[0]
-        return played, Variation.of(played)
-
-    @cached_property
-    def _edges(self) -> dict[str, dict]:  # type: ignore[type-arg]
-        return {key: edge_from(BOOLEANS, ending, None) for key, ending in self._played[0].ending.tasks.items()}
-
-    @cached_property
-    def _rank(self) -> dict[str, int]:
-        return {task.key: rank for rank, task in enumerate(self._plan.graph.order)}
+    def _usual(self) -> tuple[Progress, dict[str, TaskStatus]]:
+        progress = Progress(first_state(self._plan, self._base, self._rules), blames=False)
+        return progress, {task.key: _go_through(progress, task).run.status for task in self._plan.graph.order}
 
     def play(self, scenario: Scenario) -> Variation:
+        """Its tasks' causes may name nobody to blame."""
         base, scripts, graph = self._base.outcomes, scenario.outcomes, self._plan.graph
-        changed = {key for key in (*base, *scripts) if base.get(key, UNSCRIPTED) != scripts.get(key, UNSCRIPTED)}
+        changed = {key for key in base.keys() | scripts.keys() if base.get(key) != scripts.get(key)}
         # Child runs compete for slots, so among them a change can reach tasks that do not depend on it.
         if (
             self._plan.child_graphs
@@ -66,25 +59,23 @@ class Variations:
             or any(each.get(key, UNSCRIPTED).disabled for key in changed for each in (base, scripts))
         ):
             return Variation.of(play(self._plan, scenario, self._rules)[0])
-        played, usual = self._played
-        world, statuses = World(self._plan, self._rules, play_run), dict(usual.statuses)
-        state = replace(played.state, world=world, scripts=scripts, ended=dict(usual.ended))
-        progress = Progress(state)
-        progress.rules.ended.update(usual.ending.tasks)
-        progress.rules.plain_edges.update(self._edges)
-        pending = sorted(self._rank[key] for key in changed)
+        usual, statuses = self._usual[0], dict(self._usual[1])
+        state = replace(
+            usual.state, world=World(self._plan, self._rules, play_run), scripts=scripts, ended=dict(usual.state.ended)
+        )
+        progress = Progress(state, blames=False)
+        progress.rules.resume(usual.rules)
+        pending = sorted(graph.rank[key] for key in changed)
         while pending:
             task = graph.order[heappop(pending)]
-            before = state.ended[task.key]
-            if started := progress.begin(task):
-                world.clock.run(progress.play_out(*started))
-            statuses[task.key] = state.ended[task.key].run.status
-            if _effect(before) != _effect(state.ended[task.key]):
+            before, ended = state.ended[task.key], _go_through(progress, task)
+            statuses[task.key] = ended.run.status
+            if _effect(before) != _effect(ended):
                 # A task reads values and states from any ancestor, not only from its dependencies.
                 for key in (*graph.dependents[task.key], *self._readers.get(task.key, ())):
                     if key not in changed:
                         changed.add(key)
-                        heappush(pending, self._rank[key])
+                        heappush(pending, graph.rank[key])
         return Variation(progress.rules.finish(), statuses, state.ended)
 
     @cached_property
@@ -96,6 +87,12 @@ class Variations:
                     if supplier := upstream_of(self._plan.graph, task.key, reference):
                         readers.setdefault(supplier, []).append(task.key)
         return readers
+
+
+def _go_through(progress: Progress, task: Task) -> Ended:
+    if started := progress.begin(task):
+        progress.state.world.clock.run(progress.play_out(*started))
+    return progress.state.ended[task.key]
 
 
 def _effect(ended: Ended) -> tuple[object, ...]:

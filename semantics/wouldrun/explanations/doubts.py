@@ -70,13 +70,19 @@ _ASSUMED = {
 _PLAIN_TASK = "so it is a plain task. Script it with --fail {task} or --duration."
 _REMARKS = {
     Remark.GUESSED_BRANCH: "an operand is unknown, so {detail}. Settle it with --branch {task}=false, or --value.",
-    Remark.GUESSED_LENGTH: "its inputs are unknown, so it has {detail}. Settle it with --iteration-count {task}=N, or --value.",
+    Remark.GUESSED_LENGTH: (
+        "its inputs are unknown, so it has {detail}. Settle it with --iteration-count {task}=N, or --value."
+    ),
     Remark.ABSENT_CHILD: f"the job that it starts is not in this source, {_PLAIN_TASK}",
     Remark.FAULTY_CHILD: f"the job that it starts cannot be evaluated (see `wouldrun check`), {_PLAIN_TASK}",
-    Remark.OUTLASTS_WORST_CASE: "as scripted it outlasts its worst case, which goes by `facts` and by the job that it starts.",
+    Remark.OUTLASTS_WORST_CASE: (
+        "as scripted it outlasts its worst case, which goes by `facts` and by the job that it starts."
+    ),
     Remark.NO_TIMEOUT: "no timeout_seconds is set, so a real attempt would hang, not time out.",
     Remark.NO_ITERATIONS: "it has no iterations, so what is scripted for them has no effect.",
-    Remark.SKIPS_THE_QUEUE: "its duration replaces the child run, so it does not queue. Give the time to {task}/KEY instead.",
+    Remark.SKIPS_THE_QUEUE: (
+        "its duration replaces the child run, so it does not queue. Give the time to {task}/KEY instead."
+    ),
     Remark.ALIKE_ATTEMPTS: "attempts after the first {detail} are taken to go alike.",
     Remark.UNSCRIPTED_ITERATION: "an iteration with no scripted '{detail}' is taken to set none.",
     Remark.SKIPPED_TASK_NOTIFIES: "a task skipped by a failure is assumed to send on_failure. It may not.",

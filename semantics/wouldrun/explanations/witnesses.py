@@ -20,6 +20,10 @@ _VERBS = {
 def _parts(outcomes: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """Each path, with one of `_VERBS` or with what else is scripted for it."""
     for key, each in outcomes.items():
+        if isinstance(each, str):
+            if each in _VERBS:
+                yield prefix + key, each
+            continue
         path, script = prefix + key, each if isinstance(each, dict) else {"result": each}
         result = script.get("result")
         if isinstance(result, list):

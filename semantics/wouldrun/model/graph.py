@@ -39,6 +39,15 @@ class Graph:
         return order
 
     @cached_property
+    def leaves(self) -> list[str]:
+        return [key for key, below in self.dependents.items() if not below]
+
+    @cached_property
+    def rank(self) -> dict[str, int]:
+        """Each task's place in `order`."""
+        return {task.key: rank for rank, task in enumerate(self.order)}
+
+    @cached_property
     def _ancestor_bits(self) -> dict[str, int]:
         bits: dict[str, int] = {}
         for task in self.order:

@@ -86,7 +86,8 @@ def duration_report(answer: "Duration") -> list[Section]:
     if answer.expected_seconds is not None:
         head.append(
             Prose(
-                f"{in_time(answer.expected_seconds)}: {_path(answer.expected_critical_path)}{untimed_remark(answer.untimed)}",
+                f"{in_time(answer.expected_seconds)}: "
+                f"{_path(answer.expected_critical_path)}{untimed_remark(answer.untimed)}",
                 "Expected",
             )
         )

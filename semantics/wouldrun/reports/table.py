@@ -112,7 +112,8 @@ def _opening(rows: Rows) -> Section:
     total = total or f"over 2^{(rows.combinations - 1).bit_length() - 1:,} combinations"
     scope = (
         f"Each task that varies takes {listing(rows.outcomes, 4, 'or')} where it can, and each undecided If/else "
-        f"goes either way{f', including {listing(rows.including, 4)}' * bool(rows.including)} (`wouldrun explain ANALYSIS`)."
+        f"goes either way{f', including {listing(rows.including, 4)}' * bool(rows.including)} (`wouldrun "
+        "explain ANALYSIS`)."
     )
     return [Heading(f"{rows.job}: {total}, by the {rows.rules} rules"), Prose(scope)]
 

@@ -1,6 +1,7 @@
 """The operations that the rules are written over, so that one text serves one scenario and all of them."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Protocol, TypeAlias, TypeVar
 
 Bit = TypeVar("Bit")
@@ -21,6 +22,9 @@ class Logic(Protocol[Bit]):
 
     def not_(self, bit: Bit, /) -> Bit: ...
 
+    def merged(self, some: Iterable[Cases[Name, Bit]], /) -> dict[Name, Bit]:
+        """A name holds when it does in any of them."""
+
 
 class Booleans:
     true, false = True, False
@@ -33,6 +37,9 @@ class Booleans:
 
     def not_(self, bit: bool, /) -> bool:
         return not bit
+
+    def merged(self, some: Iterable[Cases[Name, bool]], /) -> dict[Name, bool]:
+        return dict.fromkeys(chain.from_iterable(some), True)
 
 
 BOOLEANS = Booleans()

@@ -21,7 +21,7 @@ from wouldrun.rules.logic import BOOLEANS, Bit, Booleans, Cases, Logic, among, c
 from wouldrun.rules.references import Reference
 from wouldrun.rules.rule_sets import Doubt, Rules
 from wouldrun.rules.run_if import SKIPPED_AS, Decision, Edge, Edges, Verdict
-from wouldrun.rules.run_status import end_run
+from wouldrun.rules.run_status import end_run, has_a_say
 
 _EDGES = tuple(Edge)
 _Chosen = TypeVar("_Chosen", covariant=True)
@@ -121,44 +121,72 @@ class JobRun(Generic[Bit]):
         self.choices, self.times_out, self.selection = choices, times_out, selection
         self.ended: dict[str, Ending[Bit]] = {}
         self.plain_edges: dict[str, dict[Edge, Bit]] = {}
+        self.held_up = False  # some task may be cut, or never end
+        self._starts: dict[object, Start[Bit]] = {}
+        self._telling: dict[str, Ending[Bit]] = {}
+
+    def resume(self, other: "JobRun[Bit]") -> None:
+        """Starts from how the tasks ended in another run of the job, so that only what differs need be gone through."""
+        self.ended, self.plain_edges, self.held_up = dict(other.ended), dict(other.plain_edges), other.held_up
+        self._starts, self._telling = other._starts, dict(other._telling)
 
     def begin(self, task: Task, dependencies: Sequence[Dependency] | None = None) -> Start[Bit]:
         """With `dependencies`, as if the task had only those."""
+        logic, waits_for = self.logic, task.depends_on if dependencies is None else dependencies
+        unselected, turned_off = self.selection.unselected, self.choices.turned_off(task)
+        counted = [edge for edge in waits_for if edge.task_key not in unselected] if unselected else waits_for
+        classes = logic.merged(
+            [self.plain_edges[edge.task_key] if edge.outcome is None else self.edge(edge) for edge in counted]
+        )
+        # Most tasks are in a situation that their edges alone describe, and that has been met before.
+        is_plain = not (
+            self.held_up or unselected or self.selection.forced or Edge.DISABLED in classes or Edge.CANCELED in classes
+        )
+        key = (task.run_if, turned_off, *classes.items()) if is_plain else None
+        start = self._starts.get(key)
+        if start is None:
+            start = self._start(task, self._situation(task, waits_for, counted, classes, turned_off))
+            if is_plain:
+                self._starts[key] = start
+        if task.templates and start.starts is not logic.false:
+            return replace(start, works=logic.all((start.starts, logic.not_(self.lacks_value(task, task)))))
+        return start
+
+    def _start(self, task: Task, situation: Situation[Bit]) -> Start[Bit]:
         logic = self.logic
-        situation = self._situation(task, task.depends_on if dependencies is None else dependencies)
         if task.key in self.selection.unselected:  # PART-2
             return Start(situation, {Verdict.UNSELECTED: logic.true}, {}, logic.false, logic.false)
-        decide = _judge_booleans if isinstance(logic, Booleans) else judge
-        verdicts, rests_on = decide(logic, self.rules, situation)
-        starts = works = verdicts.get(Verdict.STARTS, logic.false)
-        if task.templates and starts is not logic.false:
-            works = logic.all((starts, logic.not_(self.lacks_value(task, task))))
-        return Start(situation, verdicts, rests_on, starts, works)
+        verdicts, rests_on = (_judge_booleans if isinstance(logic, Booleans) else judge)(logic, self.rules, situation)
+        starts = verdicts.get(Verdict.STARTS, logic.false)
+        return Start(situation, verdicts, rests_on, starts, starts)
 
-    def _situation(self, task: Task, dependencies: Sequence[Dependency]) -> Situation[Bit]:
+    def _situation(
+        self,
+        task: Task,
+        waits_for: Sequence[Dependency],
+        counted: Sequence[Dependency],
+        classes: Cases[Edge, Bit],
+        turned_off: Bit,
+    ) -> Situation[Bit]:
         logic, false, unselected = self.logic, self.logic.false, self.selection.unselected
-        counted = [edge for edge in dependencies if edge.task_key not in unselected] if unselected else dependencies
-        classes = cases(logic, [pair for edge in counted for pair in self.edge(edge).items()])
-        some_enabled, supplier_disabled = logic.true, false
+        some_enabled, supplier_disabled, cut, endless = logic.true, false, false, false
         if Edge.DISABLED in classes:
             some_enabled = logic.any([logic.not_(self._disabled(edge.task_key)) for edge in counted])
             suppliers = (key for key in task_values.control_suppliers(self.graph, task) if key not in unselected)
             supplier_disabled = logic.any(map(self._disabled, suppliers))
-        cut = endless = false
-        for edge in dependencies:
-            above = self.ended[edge.task_key]
-            if above.cut is not false or above.endless is not false:
-                cut, endless = logic.any((cut, above.cut)), logic.any((endless, above.endless))
+        if self.held_up:
+            above = [self.ended[edge.task_key] for edge in waits_for]
+            cut, endless = logic.any([each.cut for each in above]), logic.any([each.endless for each in above])
         return Situation(
             task.run_if,
-            not dependencies,
+            not waits_for,
             bool(unselected),
             task.key in self.selection.forced,
             Edges(*[classes.get(edge, false) for edge in _EDGES]),
             some_enabled,
             supplier_disabled,
             self.choices.canceled_first(task) if Edge.CANCELED in classes and Edge.FAILED in classes else false,
-            self.choices.turned_off(task),
+            turned_off,
             cut,
             endless,
         )
@@ -182,7 +210,7 @@ class JobRun(Generic[Bit]):
     def end(self, task: Task, start: Start[Bit], work: Ending[Bit] | None) -> Ending[Bit]:
         """`work` is how the task ends if it works. None will do for a task that never does."""
         logic, at = self.logic, start.situation
-        skipped = [(SKIPPED_AS[verdict], bit) for verdict, bit in start.verdicts.items() if verdict in SKIPPED_AS]
+        skipped = ((SKIPPED_AS[verdict], bit) for verdict, bit in start.verdicts.items() if verdict in SKIPPED_AS)
         ending = task_values.once_started(logic, start.starts, start.works, work, skipped)
         if start.rests_on or at.cut is not logic.false or at.endless is not logic.false:
             ending = replace(
@@ -202,11 +230,15 @@ class JobRun(Generic[Bit]):
     def keep(self, key: str, ending: Ending[Bit]) -> Ending[Bit]:
         """Takes an ending as given, as a repair does for the tasks that it leaves alone."""
         self.ended[key] = ending
+        if key in self._telling or has_a_say(self.logic, ending):
+            self._telling[key] = ending
+        if ending.cut is not self.logic.false or ending.endless is not self.logic.false:
+            self.held_up = True
         self.plain_edges[key] = run_if.edge_from(self.logic, ending, None)
         return ending
 
     def finish(self) -> RunEnding[Bit]:
-        return end_run(self.logic, self.rules, self.job, self.graph, self.ended, self.times_out)
+        return end_run(self.logic, self.rules, self.job, self.graph, self.ended, self._telling, self.times_out)
 
 
 class AsDefined(Struct, frozen=True):

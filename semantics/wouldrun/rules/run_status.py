@@ -11,26 +11,37 @@ from wouldrun.rules.rule_sets import Doubt, Rules
 from wouldrun.rules.run_if import EDGE_OF, FAILED_OR_CANCELED, Edge
 
 Endings = Mapping[str, Ending[Bit]]
+_HARMLESS = {TaskStatus.SUCCESS, TaskStatus.EXCLUDED}
+
+
+def has_a_say(logic: Logic[Bit], ending: Ending[Bit]) -> bool:
+    """A task that is sure to succeed, or to be excluded, has none in the run's status."""
+    return not ending.statuses.keys() <= _HARMLESS or ending.cut is not logic.false
 
 
 def end_run(
-    logic: Logic[Bit], rules: Rules, job: Job, graph: Graph, tasks: Endings[Bit], times_out: Bit
+    logic: Logic[Bit], rules: Rules, job: Job, graph: Graph, tasks: Endings[Bit], telling: Endings[Bit], times_out: Bit
 ) -> RunEnding[Bit]:
-    """A stop, if one comes, is the job's own timeout when `times_out` holds, and otherwise a cancel."""
+    """A stop, if one comes, is the job's own timeout when `times_out` holds, and otherwise a cancel.
+
+    `telling` holds at least the tasks for which `has_a_say` holds.
+    """
     false = logic.false
-    leaves: Mapping[str, Bit] = {key: false if below else logic.true for key, below in graph.dependents.items()}
-    statuses, doubts = _by_leaves(logic, tasks, leaves), dict[Doubt, Bit]()
-    if any(TaskStatus.DISABLED in ending.statuses for ending in tasks.values()):
+    leaves: Mapping[str, Bit] = dict.fromkeys(graph.leaves, logic.true)
+    statuses, doubts = _by_leaves(logic, telling, leaves), dict[Doubt, Bit]()
+    if any(TaskStatus.DISABLED in ending.statuses for ending in telling.values()):
         enabled_leaves = _leaves_without_disabled(logic, graph, tasks)
-        enabled = _by_leaves(logic, tasks, enabled_leaves)
+        enabled = _by_leaves(logic, telling, enabled_leaves)
         doubts[Doubt.DISABLED_TASKS_ARE_NO_LEAVES] = disagree(logic, enabled, statuses)
         if rules.switched is not Doubt.DISABLED_TASKS_ARE_NO_LEAVES:
             statuses, leaves = enabled, enabled_leaves
+        none_enabled = logic.all(each.statuses.get(TaskStatus.DISABLED, false) for each in tasks.values())
+        statuses = unless(logic, statuses, none_enabled, RunStatus.SKIPPED)  # DIS-4
     doubts[Doubt.CANCELED_LEAF_CANCELS] = canceled = statuses.get(RunStatus.CANCELED, false)
     if rules.switched is Doubt.CANCELED_LEAF_CANCELS:
         statuses = unless(logic, statuses, canceled, RunStatus.FAILED)
-    cut = logic.any([ending.cut for ending in tasks.values() if ending.cut is not false])
-    endless = logic.any([ending.endless for ending in tasks.values() if ending.endless is not false])
+    cut = logic.any([ending.cut for ending in telling.values()])
+    endless = logic.any([ending.endless for ending in telling.values()])
     stopped = logic.all((cut, logic.not_(times_out)))
     statuses = unless(logic, statuses, stopped, RunStatus.CANCELED)
     statuses = unless(logic, statuses, logic.all((cut, times_out)), RunStatus.TIMEDOUT)
@@ -43,7 +54,7 @@ def end_run(
 def _by_leaves(logic: Logic[Bit], tasks: Endings[Bit], leaves: Mapping[str, Bit]) -> Cases[RunStatus, Bit]:
     """STATUS-1 to STATUS-3, from the weakest status to the strongest."""
     unsuccessful = [
-        (EDGE_OF[status], bit, leaves[key])
+        (EDGE_OF[status], bit, leaves.get(key, logic.false))
         for key, ending in tasks.items()
         for status, bit in ending.statuses.items()
         if status in FAILED_OR_CANCELED
@@ -56,7 +67,6 @@ def _by_leaves(logic: Logic[Bit], tasks: Endings[Bit], leaves: Mapping[str, Bit]
         (RunStatus.SUCCESS_WITH_FAILURES, logic.any([bit for _, bit, _ in unsuccessful])),
         (RunStatus.CANCELED, at_leaf.get(Edge.CANCELED, logic.false)),
         (RunStatus.FAILED, at_leaf.get(Edge.FAILED, logic.false)),
-        (RunStatus.SKIPPED, logic.all(each.statuses.get(TaskStatus.DISABLED, logic.false) for each in tasks.values())),
     ):
         statuses = unless(logic, statuses, when, status)
     return statuses
@@ -84,8 +94,11 @@ def to_blame(
     first, leaves, passes_on = dict[str, Bit](), dict[str, Bit](), dict[str, Bit]()
     for task in reversed(graph.order):
         key, statuses = task.key, run.tasks[task.key].statuses
-        leaves[key] = logic.all((run.leaves[key], among(logic, statuses, bad)))
-        matters = logic.any([run.leaves[key], *(passes_on[below] for below in graph.dependents[key])])
+        if statuses.keys().isdisjoint(bad):
+            first[key] = leaves[key] = passes_on[key] = logic.false
+            continue
+        leaves[key] = logic.all((run.leaves.get(key, logic.false), among(logic, statuses, bad)))
+        matters = logic.any([run.leaves.get(key, logic.false), *(passes_on[below] for below in graph.dependents[key])])
         first[key] = logic.all((matters, among(logic, statuses, [each for each in bad if each in STARTED])))
         passes_on[key] = logic.all((matters, among(logic, statuses, [each for each in bad if each not in STARTED])))
     return cases(logic, [(key, first[key]) for key in graph.tasks]), cases(

@@ -1,6 +1,6 @@
 """Which values a task needs from the tasks upstream, and when they exist (COND-4, PARAM-3, DIS-3, REF-5)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -47,7 +47,7 @@ def exists(logic: Logic[Bit], supplier: Ending[Bit], set_anyway: Bit, left_unset
 
 
 def once_started(
-    logic: Logic[Bit], starts: Bit, works: Bit, work: Ending[Bit] | None, skipped: Sequence[tuple[TaskStatus, Bit]] = ()
+    logic: Logic[Bit], starts: Bit, works: Bit, work: Ending[Bit] | None, skipped: Iterable[tuple[TaskStatus, Bit]] = ()
 ) -> Ending[Bit]:
     """COND-4, EACH-2: a task that `starts` but never `works` fails at once, and is not retried."""
     if work is not None and works is logic.true:
@@ -58,13 +58,15 @@ def once_started(
     ]
     if work is None or works is logic.false:
         return ended_as(logic, cases(logic, unworked), logic.false)
-    true, retried, cut, endless = (
-        bit if bit is logic.false else logic.all((works, bit))
-        for bit in (work.true, work.retried, work.cut, work.endless)
-    )
+    if work.retried is work.cut is work.endless is work.true is logic.false:
+        true = retried = cut = endless = logic.false
+    else:
+        true, retried, cut, endless = (
+            logic.all((works, bit)) for bit in (work.true, work.retried, work.cut, work.endless)
+        )
     return Ending(
-        cases(logic, [*unworked, *only_if(logic, works, work.statuses).items()]),
-        logic.all((works, work.worked)),
+        cases(logic, unworked + [(status, logic.all((works, bit))) for status, bit in work.statuses.items()]),
+        works if work.worked is logic.true else logic.all((works, work.worked)),
         true,
         retried,
         cut,

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, MutableMapping, Sequence
 from operator import neg
 
+from wouldrun.rules.logic import Cases, Name, cases
+
 TRUE, FALSE = 1, -1
 
 
@@ -42,6 +44,9 @@ class Circuit:
 
     def not_(self, literal: int, /) -> int:
         return -literal
+
+    def merged(self, some: Iterable[Cases[Name, int]], /) -> dict[Name, int]:
+        return cases(self, [pair for each in some for pair in each.items()])
 
     def at_least(self, count: int, literals: Sequence[int]) -> int:
         reached = [TRUE] + [FALSE] * count

@@ -1,6 +1,6 @@
 """The rules traced over a job with its choices left open: for each path and status, a literal that says when."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -10,6 +10,7 @@ from msgspec import Struct
 from wouldrun.evaluator.questions import Question
 from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Task
+from wouldrun.model.scenario import Script
 from wouldrun.model.status import Outcome, RunStatus, TaskStatus
 from wouldrun.rules.ending import Ending, Iteration, RunEnding
 from wouldrun.rules.logic import Cases, cases, disagree, only_if, unless
@@ -78,6 +79,7 @@ class Model:
         self.ways: dict[str, Ways] = {}
         self._doubts: list[tuple[Doubt, str, int]] = []
         self._impossible: list[int] = []
+        self._attempts: dict[object, list[Attempts]] = {}
         self._under: dict[Rules, Model] = {}
         self.ending = self._run(self.paths.top, TRUE, FALSE)
         self.run = self.ending.statuses
@@ -105,6 +107,22 @@ class Model:
         for doubt, path, when in self._doubts:
             found.setdefault(doubt, []).append((path, when))
         return {doubt: paths for doubt, pairs in found.items() if (paths := cases(self.circuit, pairs))}
+
+    @cached_property
+    def usual_branches(self) -> dict[str, tuple[Script, Sequence[object]]]:
+        """The script of each plain top-level If/else in the first scenario, with the choices that can change it."""
+        steps, space = self.paths.top.steps.items(), self.space
+        gates = {
+            key: step.asked
+            for key, step in steps
+            if step.task.condition and isinstance(step.asked, Question) and step.asked in space.answers
+        }
+        results = {key: space.answers[asked].options[0].results[asked] for key, asked in gates.items()}
+        return {
+            key: (Script(branch=result is Result.TRUE), (space.answers[gates[key]], space.work[key]))
+            for key, result in results.items()
+            if result in (Result.TRUE, Result.FALSE) and self.asked[key] == {gates[key]: TRUE}
+        }
 
     def statuses(self, path: str) -> Cases[TaskStatus | None, int]:
         """None is for a task whose run, or an iteration whose loop, never gets to it."""
@@ -145,7 +163,7 @@ class Model:
         self._impossible.append(circuit.all((exists, ending.statuses.get(RunStatus.RUNNING, FALSE))))
         for doubt, when in ending.rests_on.items():
             for key in frame.steps:
-                if ending.leaves[key] != FALSE and (
+                if ending.leaves.get(key, FALSE) != FALSE and (
                     doubt is Doubt.CANCELED_LEAF_CANCELS or frame.graph.dependents[key]
                 ):
                     ended = self.tasks[frame.prefix + key]
@@ -254,6 +272,19 @@ class Model:
     def _work(self, step: Step, reached: int, stopping: int, instead: Ways | None = None) -> Ending[int]:
         """A plain task, or a Run Job task, which is one unless it is followed into its child."""
         circuit, choice = self.circuit, self.space.work[step.name]
+        if not (step.loop or step.child or step.counts or self.space.stops or self.space.has_offer):
+            # Tasks with the same options and retries end alike, and most of a large job's do.
+            kind = (
+                id(choice.options),
+                step.task.max_retries,
+                step.task.retry_on_timeout,
+                step.task.retry_interval_ms,
+                auto_optimized(step.task),
+            )
+            if kind not in self._attempts:
+                self._attempts[kind] = [attempts_of(step, option, self.rules) for option in choice.options]
+            self.ways[step.path] = list(zip(self._attempts[kind], choice.literals, strict=True))
+            return plain.end(circuit, self.ways[step.path])
         ways, options = instead or [], list(choice.cases())
         if (taken := circuit.any([when for _, when in ways]) if ways else FALSE) != FALSE:
             options = [(option, circuit.all((when, -taken))) for option, when in options]

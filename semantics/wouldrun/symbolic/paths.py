@@ -39,7 +39,7 @@ class Focus(Struct, frozen=True, kw_only=True):
     """How much a question can tell apart. Loops are named by their paths without indices."""
 
     deep: bool = True
-    stops: bool = True
+    stops: bool = True  # without them, nothing is canceled either that takes no time
     alerts: bool = False
     some_iteration: Mapping[str, int] = {}  # how many terms speak of any one iteration
     named_iterations: Mapping[str, frozenset[int]] = {}
@@ -278,7 +278,10 @@ class Paths:
     @cached_property
     def notable(self) -> list[str]:
         """The top-level tasks that can need a script although their own outcome is the usual one."""
-        return [key for key, step in self.top.steps.items() if step.asked or step.child or step in self.supplied]
+        steps = self.top.steps
+        return [
+            key for key in self.top.graph.tasks if steps[key].asked or steps[key].child or steps[key] in self.supplied
+        ]
 
     def tasks(self) -> Iterator[Step]:
         """The steps that have an outcome of their own, in the order of the definition."""

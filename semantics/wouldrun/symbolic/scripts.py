@@ -1,6 +1,6 @@
 """A scenario of the space as a scenario for `run`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from typing import Any
@@ -43,7 +43,7 @@ class NoValues(Exception):
 
 
 class Scripter:
-    """With `by_value`, conditions are steered by parameters and task values, so that one script fits the `peers` too."""
+    """With `by_value`, parameters and task values steer the conditions, so that one script fits all `peers`."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class Scripter:
         }
 
     def _related_values(self) -> dict[Unknown, str]:
-        """The space takes conditions on different subjects as independent, which those that share an unknown are not."""
+        """The space takes different subjects as independent, which those that share an unknown are not."""
         values: dict[Unknown, str] = {}
         for related in self._space.related:
             asked = [
@@ -160,13 +160,23 @@ class Scripter:
         return values
 
     def _run(self, frame: Frame, lengths: Mapping[str, int] | None) -> dict[str, Script]:
-        keys: Any = frame.graph.tasks
+        keys: Collection[str] = frame.graph.tasks
+        usual: Mapping[str, tuple[Script, Sequence[object]]] = {}
         if not frame.prefix and not self._firmness and not lengths:
-            # Most tasks of a large job have nothing to say. Those at the top that never start are dropped after the replay.
+            # Most tasks of a large job have nothing to say. Those at the top that never start are dropped after the
+            # replay.
             named = {choice.name for choice in self._picked}.intersection(keys)
-            keys = frame.graph.in_definition_order(named.union(self._model.paths.notable))
+            keys = (
+                frame.graph.in_definition_order(named.union(self._model.paths.notable))
+                if named
+                else self._model.paths.notable
+            )
+            usual = {} if self._by_value or self._given or self._space.settings else self._model.usual_branches
         scripts = {}
         for key in keys:
+            if key in usual and self._picked.keys().isdisjoint(usual[key][1]):
+                scripts[key] = usual[key][0]
+                continue
             step = frame.steps[key]
             if (frame.prefix or self._firmness) and not self._works(step.path):
                 continue

@@ -96,7 +96,7 @@ class Space:
             require_parameters(plans[0].job, scope.parameters)
         self.circuit, self.scope, self.including = Circuit(), scope, scope.including
         self.paths = _matching(plans, scope.parameters, focus)
-        self._offer = offer
+        self._offer, self.has_offer = offer, offer is not None
         self.chosen_by: dict[int, tuple[Choice[Any], int]] = {}  # each input's choice, and its option's place
         self.work: dict[str, Choice[Option]] = {}
         self.answers: dict[Question, Choice[Answer]] = {}
@@ -156,18 +156,18 @@ class Space:
         rule_sets = [Rules(self.scope.rules)] if self._offer else _BOTH
         known: dict[object, list[Option]] = {}
         for name, steps in by_name.items():
-            path, task = steps[0].path, steps[0].task
+            path = steps[0].path
             can_be_cut = bool(self.stops) and any(
                 path[:end] in self.stops
                 for end in range(len(path))
                 if end == 0 or path[end - 1] == "/" or path[end] in "[/"
             )
-            plain = not (
-                steps[1:] or steps[0].loop or steps[0].counts or task.body.child or task.for_each or task.condition
-            )
-            kind = (task.max_retries < 0, task.retry_on_timeout, task.timeout_ms > 0, can_be_cut) if plain else name
+            plain = not any(each.loop or each.counts or each.task.child or each.asked for each in steps)
+            policies = ((each.task.max_retries, each.task.retry_on_timeout, each.task.timeout_ms > 0) for each in steps)
+            kind = (*policies, can_be_cut) if plain else name
             if kind not in known:
-                known[kind] = options_of(steps, rule_sets, self.including, can_be_cut=can_be_cut)
+                instant = steps[0].task.condition and not self.paths[0].focus.stops
+                known[kind] = options_of(steps, rule_sets, () if instant else self.including, can_be_cut=can_be_cut)
             self.work[name] = self._choice(name, self._offer(steps[0], known[kind]) if self._offer else known[kind])
 
     def _add_answers(self) -> None:

@@ -78,10 +78,10 @@ class Replayer:
             self._variations[rules] = Variations(self.model.plan, rules, self._base)
         return Replay(scenario, self._variations[rules].play(scenario))
 
-    @property
+    @cached_property
     def usual(self) -> Replay:
         """The first scenario of the space."""
-        return self.play(self._base)
+        return Replay(self._base, Variation.of(play(self.model.plan, self._base, self.model.rules)[0]))
 
     @cached_property
     def unscripted(self) -> Replay | None:

@@ -18,6 +18,14 @@ def end(logic: Logic[Bit], ways: Iterable[tuple[Attempts, Bit]]) -> Ending[Bit]:
             retried.append(when)
         if attempts.cut:
             cut.append(when)
-    ended = cases(logic, statuses)
+    ended, false = cases(logic, statuses), logic.false
     endless = ended.get(TaskStatus.RUNNING, logic.false)
-    return Ending(ended, logic.true, logic.false, logic.any(retried), logic.any(cut), endless, {})
+    return Ending(
+        ended,
+        logic.true,
+        logic.false,
+        logic.any(retried) if retried else false,
+        logic.any(cut) if cut else false,
+        endless,
+        {},
+    )

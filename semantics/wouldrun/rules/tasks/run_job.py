@@ -28,7 +28,10 @@ _CHILDS_STATE = {
 def attempt(
     logic: Logic[Bit], rules: Rules, child: Cases[RunStatus, Bit], stopped: Bit, by_own_timeout: Bit
 ) -> tuple[Cases[TaskStatus, Bit], Bit]:
-    """How one call ends, and when that rests on RUNJOB-3a. A call that is `stopped` from further out is RUNNING then."""
+    """How one call ends, and when that rests on RUNJOB-3a.
+
+    A call that is `stopped` from further out is RUNNING then.
+    """
     states = _CHILDS_STATE if rules.switched is Doubt.UNFINISHED_CHILD_FAILS else {}
     ends = [(_CALLER.get(status) or states.get(status, TaskStatus.FAILED), bit) for status, bit in child.items()]
     statuses = unless(logic, cases(logic, ends), stopped, TaskStatus.RUNNING)
