@@ -17,7 +17,6 @@ REFUSED = {
     "datakickstart__datakickstart_dabs__1": "serverless_jobs.yml:21:5: invalid YAML",
     "JenspederM__kedro-databricks__with_all_jobs_api_2.2_fields.result.yml": "in a cycle",
     "databricks__terraform-provider-databricks__get-job-16.json": "28:13: invalid JSON",
-    "sdariza__databricks_academy__databricks_job.tf": "Terraform",
 }
 
 
@@ -51,8 +50,9 @@ def test_the_312_task_job_simulates():
 @needs_shared
 def test_jobs_that_deploy_raise_no_error_or_warning():
     result = wouldrun.check(SHARED / "corpus")
-    # These three are fixtures of other tools, and really have the faults.
+    # These are fixtures and samples of other tools, and really have the faults.
     fixtures = ("with_all_jobs_api_2.2_fields", "brickflow__dev_bundle_polyrepo", "get-job-15")
+    fixtures += ("broken-job.validated-bundle", "multi-job-dag.validated-bundle", "dataops__deployment-example")
     serious = [each for each in result.findings if each.severity != "info"]
     assert Counter(any(name in each.file for name in fixtures) for each in serious).keys() == {True}
     assert (result.complete, len(result.errors), result.jobs > 120) == (True, 2, True)

@@ -144,7 +144,7 @@ KEYS = [
     (
         ["check", "new.json", "gone.json"],
         {
-            "": "version jobs complete findings ignored undecided unchecked_targets errors",
+            "": "version jobs complete findings ignored undecided unchecked_targets errors skipped",
             "findings": f"check severity job task_key {PLACE} message fix command",
             "errors": f"{PLACE} message",
         },

@@ -69,7 +69,7 @@ def test_a_job_is_chosen_by_key_or_name_and_a_broken_one_does_not_get_in_the_way
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("job.tf", 'resource "databricks_job" "x" {}', "Terraform"),
+        ("job.tf", 'resource "databricks_job" "x" {}', "has no tasks"),
         ("job.py", "job = 1", "Python"),
         ("databricks.yml", "bundle: {name: b}\npython: {resources: [x]}", "Python"),
         ("job.yml", "tasks:\n{% for x in y %}\n  - task_key: a\n{% endfor %}", "Jinja"),

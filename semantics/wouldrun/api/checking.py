@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 from wouldrun.api.arguments import BUDGET, Data, Path, argument, parameters_of, rules_of
 from wouldrun.api.check_inputs import CheckInputs, WorkItem
 from wouldrun.api.jobs import selection_of
-from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.catalogue import SEVERITY, finding_at
 from wouldrun.checks.checker import findings_of
 from wouldrun.checks.finding import Finding, Findings, InputError
 from wouldrun.checks.silencing import Comments
 from wouldrun.model.errors import Error
+from wouldrun.model.job import Job
 from wouldrun.model.source import Position
 from wouldrun.readers.settings import Settings, read_settings
 
@@ -52,6 +53,17 @@ def run_checks(
     undecided: dict[str, None] = {}
     silenced: set[object] = set()
     saw_everything = inputs.has_every_job
+
+    def take(finding: Finding, job: Job | None) -> None:
+        # Several targets can give one finding, each with its own command.
+        identity = (finding.position, finding.check, finding.job, finding.task_key, finding.message)
+        if comments.silence(finding, job) or finding.check in ignored:
+            silenced.add(identity)
+        else:
+            findings.setdefault(identity, finding)
+
+    for fault in inputs.faults:
+        take(finding_at(fault.position, fault.check, fault.message, fault.fix), None)
     for item in items:
         try:
             subject = inputs.subject(item)
@@ -63,12 +75,9 @@ def run_checks(
         if not complete:
             undecided[item.job.key] = None
         for finding in found:
-            # Several targets can give one finding, each with its own command.
-            identity = (finding.position, finding.check, finding.job, finding.task_key, finding.message)
-            if comments.silence(finding, item.job) or finding.check in ignored:
-                silenced.add(identity)
-            else:
-                findings.setdefault(identity, finding)
+            take(finding, item.job)
+        for finding in subject.excused:
+            comments.silence(finding, item.job)
     # What a child hides is said once, by the child, if that is checked too.
     own = {(each.position, each.check) for each in findings.values() if "/" not in (each.task_key or "")}
     findings = {
@@ -80,11 +89,12 @@ def run_checks(
     unused = _unused(comments, inputs) if judge_comments and comments.has_unused() else []
     return Findings(
         findings=sorted([*findings.values(), *unused], key=lambda finding: finding.position),
-        jobs=len({(id(item.gathered), item.job.key) for item in inputs.items}),
+        jobs=len({(id(item.found), item.job.key) for item in inputs.items}),
         errors=[InputError(error.position or Position(""), error.message) for error in errors],
         undecided=list(undecided),
         unchecked_targets=inputs.unchecked_targets,
         ignored=len(silenced),
+        skipped=[InputError(each.position, each.message) for each in inputs.skipped],
     )
 
 

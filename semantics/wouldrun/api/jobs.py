@@ -9,8 +9,9 @@ from wouldrun.deploy.plan import plan_of
 from wouldrun.model.job import Job
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.facts import with_facts
+from wouldrun.readers.forms import Document
 from wouldrun.readers.loading import Selection, facts_in, load_job
-from wouldrun.readers.sources import Document, open_document
+from wouldrun.readers.sources import open_document
 
 
 def load(

@@ -10,9 +10,9 @@ from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RuleSet
 from wouldrun.readers.facts import with_facts
+from wouldrun.readers.forms import Document
 from wouldrun.readers.loading import Selection, changed_job, facts_in
 from wouldrun.readers.scripts import read_scenario
-from wouldrun.readers.sources import Document
 
 
 def simulate(

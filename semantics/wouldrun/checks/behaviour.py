@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from wouldrun.checks.finding import Finding
+from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 from wouldrun.checks.values import impossible_comparison
 from wouldrun.explanations.causes import ENDED, reason
 from wouldrun.explanations.witnesses import in_words
 from wouldrun.model.cause import Why
 from wouldrun.model.job import Dependency, Task
-from wouldrun.model.source import position_of
+from wouldrun.model.source import FromVariable, Node, Text, dig, position_of
 from wouldrun.model.status import FAILURES, STARTED, Including, RunIf, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.logic import cases, disagree
@@ -30,6 +30,13 @@ def _is_disabled(subject: Subject, key: str) -> bool:
 
 def never_runs(subject: Subject) -> Iterator[Finding]:
     graph, model = subject.graph, subject.model
+    if any(".[" in text for task in subject.job.all_tasks() for text in task.templates):  # once taken for plain text
+        for task in subject.job.all_tasks():
+            for check in ("never-runs", "literal-reference", "impossible-comparison"):
+                subject.excuse(check, task, task.position())
+                subject.excused += (
+                    subject.finding(check, task.key, position_of(text), "", "") for text in task.templates
+                )
     live = (task for task in graph.order if not _is_disabled(subject, task.key))
     idle = [task.key for task in live if not subject.search.possible(model.tasks[task.key].starts)]
     if not idle:
@@ -63,8 +70,23 @@ def _never_runs(subject: Subject, task: Task, below: int) -> Finding:
         f"{reason(usual.run.ended[task.key].run.cause)}{why}"
     )
     fix = f"Correct the condition of '{gates[0]}'" if gates else "Change its run_if or its dependencies"
+    above = (subject.graph.tasks[key].settings for key in subject.graph.ancestors([task.key]))
+    operands = [dig(settings, "condition_task", side) for settings in above for side in ("left", "right")]
+    if bare := next((each for each in operands if isinstance(each, Text) and each in subject.job.parameters), None):
+        fix = f"'{bare}' is plain text there. For the parameter write {{{{job.parameters.{bare}}}}}"
+    severity = Severity.INFO if any(map(_is_switch, operands[::2], operands[1::2])) else None
     command = subject.replayer.witness(usual).command
-    return subject.finding("never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command)
+    return subject.finding(
+        "never-runs", task.key, task.position(), message, f"{fix}, or remove it.", command=command, severity=severity
+    )
+
+
+def _is_switch(left: Node, right: Node) -> bool:
+    """Another deploy may choose the other branch. But `prod` against `production` is a slip, not a choice."""
+    if not (isinstance(left, FromVariable) or isinstance(right, FromVariable)):
+        return False
+    short, long = sorted((str(left).strip().lower(), str(right).strip().lower()), key=len)
+    return left == right or not (short.isalpha() and long.isalpha() and long.startswith(short))
 
 
 def value_may_be_missing(subject: Subject) -> Iterator[Finding]:

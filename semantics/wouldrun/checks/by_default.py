@@ -8,6 +8,7 @@ from wouldrun.evaluator.questions import Question
 from wouldrun.explanations.causes import reason
 from wouldrun.model.cause import Why
 from wouldrun.model.run import TaskRun
+from wouldrun.model.source import FromVariable
 from wouldrun.model.status import FAILURES, RunStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.logic import among
@@ -77,6 +78,8 @@ def _first_failure(path: str, run: TaskRun) -> tuple[str | None, TaskRun | None]
 
 def _why_uncertain(subject: Subject) -> str | None:
     job, rules = subject.job, subject.model.rules
+    if any(isinstance(task.settings.get("disabled"), FromVariable) for task in job.tasks):
+        return "a variable, which another deploy may set otherwise"
     defaults = {name: value.text for name, value in job_parameters(job, {}).items()}
     model = Model(Space([subject.plan], Scope(rules=rules.name, parameters=defaults | subject.parameters)))
     if _can_end_well(subject, model):

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from wouldrun.checks.finding import Severity
+from wouldrun.checks.finding import Finding, Severity
+from wouldrun.model.source import Position
 
 
 class Check(Struct, frozen=True):
@@ -47,16 +48,26 @@ CHECKS = (
           "A path in Git starts at the repository's root, and the job has to say which repository."),
     Check("incomplete-job", _ERROR, "JSON-1, JSON-2",
           "The file holds one page of a longer job, and answers about part of a job would be wrong."),
+    Check("missing-compute", _ERROR, "VALID-14",
+          "A Python, wheel, JAR or dbt task needs a cluster or an environment. Only a notebook can name neither."),
+    Check("dangling-reference", _ERROR, "BUNDLE-4",
+          "A ${...} reference, or a target, names a variable or a resource that the bundle does not declare. A file "
+          "that is read apart from its bundle is not judged."),
+    Check("invalid-bundle", _ERROR, "BUNDLE-4",
+          "The Databricks CLI rejects the bundle: two resources share a key, a target cannot be merged, or an "
+          "include, a mode or a preset is not allowed."),
     Check("masked-failure", _WARNING, "STATUS-2, NOTIFY-2",
           "Only leaves decide a run. When a failure leads to nothing but cleanups and handlers, the run ends "
           "SUCCESS_WITH_FAILURES and no failure alert is sent. A task with its own on_failure recipients, or "
-          "with `may_fail` in facts, is not reported. A failure that a child job hides shows in its parent too."),
+          "with `may_fail` in facts, or whose result a later task reads, is not reported. "
+          "A failure that a child job hides shows in its parent too."),
     Check("fails-by-default", _WARNING, "COND-3, EACH-2, RUNJOB-4, DIS-4, QUEUE-1",
           "With nothing scripted the run fails or is skipped. It is a warning when that is certain, whichever way "
           "unknown conditions go. It is info when it rests on a rule in doubt, on max_concurrent_runs: 0, or on a "
           "parameter's default in a job that does not start by itself."),
     Check("never-runs", _WARNING, "RUNIF-3, RUNIF-4",
-          "No combination of failures and branches starts the task, under any target."),
+          "No combination of failures and branches starts the task, under any target. It is info when a "
+          "variable chooses the branch, unless the two sides look like one word spelt two ways."),
     Check("disputed-behaviour", _WARNING, "RUNIF-6, RUNIF-8, DIS-3",
           "The documentation and reports from real workspaces disagree on what this task does."),
     Check("value-may-be-missing", _WARNING, "COND-4, DIS-3",
@@ -73,8 +84,8 @@ CHECKS = (
     Check("unlimited-retries", _WARNING, "RETRY-1",
           "With max_retries of -1 and no job timeout, a lasting fault keeps the run going for ever."),
     Check("ignored-setting", _WARNING, "RETRY-5, TIME-2",
-          "The platform accepts the setting and does nothing with it: retries on a job, or a duration alert "
-          "with no health rule."),
+          "The platform accepts the setting and does nothing with it: retries on a job or in a continuous one, "
+          "compute or libraries on a loop, or a duration alert with no health rule."),
     Check("job-timeout-too-short", _WARNING, "TIME-1",
           "The job times out before a task's own timeout, or before the expected critical path ends. It is "
           "info when only the worst case is longer."),
@@ -87,11 +98,18 @@ CHECKS = (
     Check("continuous-pipeline", _WARNING, "TYPE-4",
           "A pipeline task waits for one update, and a continuous pipeline's update does not end."),
     Check("misspelt-field", _WARNING, "VALID-13",
-          "The field looks like one that decides a run, but the platform does not know it."),
-    Check("missing-task-type", _WARNING, "TYPE-1", "A task without a type is fine in a sketch, but runs nothing."),
+          "The field is a near miss of one that the platform has, or belongs on another level."),
+    Check("missing-task-type", _WARNING, "TYPE-1", "A task without a type is fine in a sketch, but runs nothing. "
+          "In a bundle it is an error."),
     Check("unresolved-variable", _WARNING, "BUNDLE-1",
           "A field that decides the run is a variable with no value, so the job's behaviour was not checked."),
     Check("unused-ignore", _WARNING, "", "An ignore comment silences nothing, and would hide a later finding."),
+    Check("repeated-key", _WARNING, "BUNDLE-3", "A mapping in a bundle has one key twice, and the first is lost."),
+    Check("unquoted-number", _WARNING, "BUNDLE-3",
+          "The CLI spells an unquoted number afresh, so 2.0 is deployed as 2. It is a warning in a condition or a "
+          "parameter, and otherwise info."),
+    Check("unknown-field", _INFO, "VALID-13",
+          "The API's table of fields lacks this one, or this value. It may be new, and otherwise does nothing."),
     Check("unbounded-duration", _INFO, "RETRY-3", "Nothing limits how long a run can take if a task hangs."),
     Check("retry-on-timeout-without-timeout", _INFO, "RETRY-3",
           "A task with no timeout never times out, so retry_on_timeout does nothing."),
@@ -114,3 +132,18 @@ CHECKS = (
 )
 # fmt: on
 SEVERITY = {check.name: check.severity for check in CHECKS}
+
+
+def finding_at(position: Position, check: str, message: str, fix: str) -> Finding:
+    """For one that is about no one job."""
+    return Finding(
+        check=check,
+        severity=SEVERITY[check],
+        job=None,
+        task_key=None,
+        message=message,
+        fix=fix,
+        file=position.file,
+        line=position.line,
+        column=position.column,
+    )

@@ -26,6 +26,7 @@ _OF_THE_TEXT = (
     compute.missing_task_type,
     settings.unlimited_retries,
     settings.ignored_setting,
+    settings.ignored_on_task,
     values.unset_task_value,
     values.numeric_equality,
     values.impossible_comparison,
@@ -95,7 +96,7 @@ def _faults(subject: Subject, miswired: set[str | None]) -> Iterator[Finding]:
     for fault in subject.faults:
         if fault.check != "reference-not-upstream" or not miswired:
             merged = fault.check == "duplicate-task-key" and not fault.blocking
-            severity = Severity.WARNING if merged else None
+            severity = Severity.WARNING if merged else Severity(fault.severity) if fault.severity else None
             yield subject.finding(
                 fault.check, fault.task_key, fault.position, fault.message, fault.fix, severity=severity
             )

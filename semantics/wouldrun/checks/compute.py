@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from wouldrun.checks.files import file_of
-from wouldrun.checks.finding import Finding
+from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 from wouldrun.model.errors import nearest
 from wouldrun.model.fields import CLUSTER_FIELDS
+from wouldrun.model.job import Form
 from wouldrun.model.source import Map, Node, Seq, Text, dig, flag, position_of
 from wouldrun.model.words import listing
 
@@ -75,7 +76,11 @@ def continuous_pipeline(subject: Subject) -> Iterator[Finding]:
     for task in subject.job.all_tasks():
         if task.kind == "pipeline_task":
             name, pipeline = _resource(subject, "pipelines", dig(task.settings, task.kind, "pipeline_id"))
-            if flag(dig(pipeline, "continuous")):
+            is_continuous = flag(dig(pipeline, "continuous"))
+            # A continuous job is meant to keep such a pipeline going, and development mode makes it a triggered one.
+            if (is_continuous and subject.job.is_continuous) or flag(dig(pipeline, "paused_continuous")):
+                subject.excuse("continuous-pipeline", task, task.position(task.kind))
+            elif is_continuous:
                 message = f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
                 fix = "Make the pipeline triggered, or run it outside the job."
                 yield subject.finding("continuous-pipeline", task.key, task.position(task.kind), message, fix)
@@ -88,4 +93,13 @@ def missing_task_type(subject: Subject) -> Iterator[Finding]:
         verb = "have" if bare[1:] else "has"
         message = f"{listing(task.key for task in bare)} {verb} no task type, so there is nothing to run"
         fix = "Add one, such as notebook_task. A sketch can be simulated without."
-        yield subject.finding("missing-task-type", bare[0].key, bare[0].position(), message, fix)
+        if subject.job.form is Form.BUNDLE:
+            fix = "Add one, such as notebook_task. If it is meant to override a task, give it that task's key."
+        yield subject.finding(
+            "missing-task-type",
+            bare[0].key,
+            bare[0].position(),
+            message,
+            fix,
+            severity=Severity.ERROR if subject.job.form is Form.BUNDLE else None,
+        )

@@ -116,6 +116,32 @@ incomplete-job: |2
      tasks:
        - task_key: from_page_one
   +    - task_key: from_page_two
+missing-compute: |2
+   bundle: {name: shop}
+   resources:
+     jobs:
+       orders:
+         tasks:
+           - task_key: load
+             spark_python_task: {python_file: load.py}
+  +          existing_cluster_id: 0101-1-a
+dangling-reference: |2
+   bundle: {name: shop}
+   variables: {catalog: {default: main}}
+   resources:
+     jobs:
+       orders:
+  -      parameters: [{name: catalog, default: "${var.catalgo}"}]
+  +      parameters: [{name: catalog, default: "${var.catalog}"}]
+         tasks: [{task_key: load, notebook_task: {notebook_path: /etl/load}}]
+invalid-bundle: |2
+   bundle: {name: shop}
+   resources:
+     jobs:
+       orders: {tasks: [{task_key: load, notebook_task: {notebook_path: /etl/load}}]}
+     pipelines:
+  -    orders: {name: orders}
+  +    orders_pipeline: {name: orders}
 masked-failure: |2
    tasks:
      - task_key: load
@@ -254,6 +280,26 @@ unused-ignore: |2
    tasks:
   -  - task_key: load  # wouldrun: ignore[never-runs] from an older design
   +  - task_key: load
+repeated-key: |2
+   resources:
+     jobs:
+       orders:
+         tasks:
+           - task_key: load
+  -          max_retries: 1
+             max_retries: 2
+unquoted-number: |2
+   resources:
+     jobs:
+       orders:
+  -      parameters: [{name: version, default: 2.0}]
+  +      parameters: [{name: version, default: "2.0"}]
+         tasks: [{task_key: load}]
+unknown-field: |2
+   tasks:
+     - task_key: load
+  -    owner: data-platform
+  +    description: Owned by data-platform
 unbounded-duration: |2
    tasks:
      - task_key: load

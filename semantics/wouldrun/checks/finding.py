@@ -50,6 +50,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     undecided: list[str]
     unchecked_targets: list[str]
     ignored: int
+    skipped: list[InputError]  # jobs that a search came across, and did not check
 
     @property
     def complete(self) -> bool:

@@ -11,6 +11,7 @@ from wouldrun.model.source import Text, place
 from wouldrun.model.status import HANDLERS, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.notifications import FAILURE
+from wouldrun.rules.references import STATES, references_in
 from wouldrun.rules.run_if import Edge
 from wouldrun.symbolic.circuit import FALSE, TRUE
 from wouldrun.symbolic.paths import Frame, without_indices
@@ -61,6 +62,17 @@ def _masked_by(
     above = graph.ancestors(dead_ends).union(dead_ends)
     names = [name for name, owner in watched.items() if owner in above]
     found = {watched[name]: (name, inputs) for name, inputs in search.single_failures(goal, set(names))}
+    # A failure whose result is read further down is expected, and not hidden.
+    readers = (graph.tasks[name] for name in (key, *graph.descendants([key]))) if found and model.paths.states else ()
+    read = {
+        each.task_key
+        for task in readers
+        for text in (*task.templates, *task.body.templates)
+        for each in references_in(text)
+        if each.path[2:] in STATES[:2]
+    }
+    if found and not (found := {name: each for name, each in found.items() if name not in read}):
+        subject.excuse("masked-failure", graph.tasks[key], graph.tasks[key].position("run_if"))
     if not found:
         return None
     hidden = graph.in_definition_order(found)
@@ -99,7 +111,7 @@ def _finding(
     leaf = Task(
         key=f"{task.key}_leaf",
         settings=task.settings,
-        kind="dbt_task",
+        kind="dashboard_task",  # any type that runs code and needs no cluster
         depends_on=tuple(edges),
         run_if=RunIf.NONE_FAILED,
     )

@@ -40,7 +40,7 @@ def _doubt(inside: str) -> tuple[str, str] | None:
         return ("is no reference, so the task gets it as text", "If one was meant, see `wouldrun explain REF-1`.")
     if is_time(reference) and not reference.exists:
         return "has a suffix that wouldrun does not know, and may stay text", "Use one such as iso_date."
-    if "-" in re.sub(r"`[^`]*`", "", inside):
+    if "-" in re.sub(r"`[^`]*`|\[[^\]]*\]", "", inside):
         return "has a dash outside backticks, and may stay text", f"Write {reference}."
     return None
 

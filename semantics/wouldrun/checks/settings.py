@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.evaluator.worst_case import iteration_count
-from wouldrun.model.fields import RETRY_FIELDS
+from wouldrun.model.fields import CLUSTER_FIELDS, RETRY_FIELDS
 from wouldrun.model.job import Job, Task
 from wouldrun.model.source import Map, Seq, Text, dig, flag, key_position
 from wouldrun.model.status import Outcome
@@ -55,6 +55,23 @@ def ignored_setting(subject: Subject) -> Iterator[Finding]:
             fix = "Add a rule under health.rules with the metric RUN_DURATION_SECONDS."
             key = owner.key if isinstance(owner, Task) else None
             yield subject.finding("ignored-setting", key, key_position(section, SLOW), message, fix)
+
+
+def ignored_on_task(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.all_tasks():
+        if task.in_continuous_job and task.max_retries:
+            message = f"max_retries of '{task.key}' has no effect in a continuous job, which restarts itself"
+            fix = "Remove it. To retry tasks within a run, set task_retry_mode to ON_FAILURE under continuous."
+            yield subject.finding("ignored-setting", task.key, task.position("max_retries"), message, fix)
+        for field in (*CLUSTER_FIELDS, "environment_key", "libraries") if task.for_each else ():
+            if task.settings.get(field) and not task.body.settings.get(field):
+                message = (
+                    f"'{task.key}' is a For each task, which runs no code, "
+                    f"so its {field} does not reach '{task.body.key}'"
+                )
+                yield subject.finding(
+                    "ignored-setting", task.key, task.position(field), message, "Move it to the nested task."
+                )
 
 
 def _may_have_duration_rule(owner: Job | Task) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from wouldrun.checks.catalogue import SEVERITY
+from wouldrun.checks.catalogue import SEVERITY, finding_at
 from wouldrun.checks.finding import Finding
 from wouldrun.model.errors import nearest
 from wouldrun.model.job import Job
@@ -31,12 +31,12 @@ class Comments:
                     self._written |= {(file, number, name): where for name, where in waiting.items()}
                     waiting = {}
 
-    def silence(self, finding: Finding, job: Job) -> bool:
+    def silence(self, finding: Finding, job: Job | None) -> bool:
         if not self._written:
             return False
         places = [finding.position]
-        owners = job.children.values() if "/" in (finding.task_key or "") else ()
-        for task in (task for owner in (job, *owners) for task in owner.tasks):
+        owners = job.children.values() if job and "/" in (finding.task_key or "") else ()
+        for task in (task for owner in (job, *owners) if owner for task in owner.tasks):
             in_child = owners and task.position("run_if") == finding.position
             if in_child or finding.task_key in (task.key, task.body.key):
                 places += [
@@ -57,14 +57,4 @@ class Comments:
             if name not in SEVERITY:
                 near = nearest(name, SEVERITY)
                 fix = f"Did you mean '{near}'?" if near else "Name a check, as in ignore[masked-failure]."
-            yield Finding(
-                check="unused-ignore",
-                severity=SEVERITY["unused-ignore"],
-                job=None,
-                task_key=None,
-                file=position.file,
-                line=position.line,
-                column=position.column,
-                message=f"ignore[{name}] silences nothing",
-                fix=fix,
-            )
+            yield finding_at(position, "unused-ignore", f"ignore[{name}] silences nothing", fix)

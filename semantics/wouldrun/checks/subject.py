@@ -47,6 +47,7 @@ class Subject:
         self.job = job
         self.around = around
         self._values_set: dict[str, Mapping[str, bool] | None] = {}
+        self.excused: list[Finding] = []
         self._real_failures: dict[Frame, int] = {}
         self._surveyed: dict[str, Mapping[tuple[str, str | None], bool]] = {}
         # For trying a fix: each check and task with a finding, of one check or of any that warns, and whether it warns.
@@ -168,6 +169,10 @@ class Subject:
             # With a Git source, the code that runs is not the local file.
             self._values_set[task.key] = None if path is None or in_git else self.around.values_set(path)
         return self._values_set[task.key]
+
+    def excuse(self, check: str, task: Task, position: Position) -> None:
+        """For what an earlier release reported by mistake, so that a comment which ignores it is not called unused."""
+        self.excused.append(self.finding(check, task.key, position, "", ""))
 
     def finding(
         self,

@@ -84,6 +84,11 @@ def impossible_comparison(subject: Subject) -> Iterator[Finding]:
                 word = reference if reads_state else f"'{literal}'"
                 message = f"{op} compares numbers, and {word} is not one"
                 fix = "Compare with a number, or use EQUAL_TO or NOT_EQUAL."
+                fix = (
+                    f"For the parameter write {{{{job.parameters.{literal}}}}}."
+                    if literal in subject.job.parameters
+                    else fix
+                )
             elif reads_state and literal not in RESULT_STATES:
                 always = "false" if op is Operator.EQUAL_TO else "true"
                 message = f"a result_state is never '{literal}', so '{task.key}' is always {always}"

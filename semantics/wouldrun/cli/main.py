@@ -18,6 +18,19 @@ COMMANDS = (
 _OUR_FAULTS = (AssertionError, AttributeError, LookupError, MemoryError, RecursionError, TypeError, ValueError)
 
 
+def _unwritable(error: OSError) -> Exit:
+    # Python flushes both streams again as it exits, and would complain a second time.
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, sys.stdout.fileno())
+    if isinstance(error, BrokenPipeError):
+        return Exit.PIPE_CLOSED
+    try:
+        complain(str(error) if error.filename else f"the output cannot be written: {error.strerror}")
+    except OSError:
+        os.dup2(nowhere, sys.stderr.fileno())
+    return Exit.BAD_INPUT
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -40,11 +53,7 @@ class Commands(click.Group):
         except (KeyboardInterrupt, click.Abort):
             code = Exit.INTERRUPTED
         except OSError as error:
-            # Python flushes standard output again as it exits, and would complain a second time.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            code = Exit.PIPE_CLOSED if isinstance(error, BrokenPipeError) else Exit.BAD_INPUT
-            if code is Exit.BAD_INPUT:
-                complain(str(error))
+            code = _unwritable(error)
         except _OUR_FAULTS as error:
             if os.environ.get("WOULDRUN_TRACEBACK"):
                 raise
@@ -66,10 +75,16 @@ def wouldrun() -> None:
 def main() -> None:
     # Nearly all that we allocate lives to the end, so frequent collections would only cost time.
     gc.set_threshold(1_000_000, 50, 100)
+    if sys.stdout is None:
+        complain("standard output is closed")
+        sys.exit(Exit.BAD_INPUT)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         wouldrun(prog_name="wouldrun")
+    except OSError as error:  # from --help or --version, or from a full disk under standard error too
+        sys.exit(_unwritable(error))
     finally:
         gc.freeze()  # spares a last collection on the way out

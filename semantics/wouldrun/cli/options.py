@@ -11,9 +11,11 @@ from msgspec.structs import asdict
 from wouldrun.api.arguments import BUDGET
 from wouldrun.api.jobs import open_job, selection_of
 from wouldrun.model.job import Job
+from wouldrun.model.source import Text, place
 from wouldrun.model.status import RuleSet
 from wouldrun.readers.loading import Selection
 from wouldrun.readers.sources import open_document
+from wouldrun.readers.variables import FLAG
 
 Command = Callable[..., Any]
 
@@ -97,6 +99,7 @@ def source_options(command: Command) -> Command:
     @rules_option
     @wraps(command)
     def with_flags(job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, **rest: Any) -> Any:
-        return command(flags=SourceFlags(job, target, dict(variables), dict(parameters), facts, rules), **rest)
+        given: dict[str, str] = {name: place(Text(value), FLAG) for name, value in variables}
+        return command(flags=SourceFlags(job, target, given, dict(parameters), facts, rules), **rest)
 
     return with_flags

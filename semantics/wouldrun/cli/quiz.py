@@ -27,7 +27,7 @@ def command(seed: int | None, count: int, topics: tuple[str, ...], form: str) ->
     At a terminal it takes your answers and keeps score. Otherwise it prints the questions and then the
     answers. --format tsv is for Anki: import it with HTML allowed in fields.
     """
-    interactive = form == "text" and sys.stdin.isatty() and sys.stdout.isatty()
+    interactive = form == "text" and sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     if seed is None:
         seed = random.randrange(100_000) if interactive else 0
     chosen = islice(endless_quiz(seed, listed(topics)), count)

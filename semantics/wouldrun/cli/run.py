@@ -14,8 +14,9 @@ from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.source import Position
 from wouldrun.model.status import Outcome
+from wouldrun.readers.forms import Document
 from wouldrun.readers.scenario_file import read_scenario_file
-from wouldrun.readers.sources import Document, open_document
+from wouldrun.readers.sources import open_document
 from wouldrun.reports.data import run_data
 from wouldrun.reports.run import run_report
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from wouldrun.deploy.fields import field_faults
 from wouldrun.deploy.references import reference_faults
-from wouldrun.deploy.spelling import misspelt_fields
+from wouldrun.deploy.settings import setting_faults
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault, Speller
 from wouldrun.model.fields import RETRY_FIELDS
@@ -36,7 +37,7 @@ _PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 
 def faults_of(job: Job, graph: Graph) -> list[Fault]:
     """Every independent fault of the job itself, in the order of the file."""
-    faults = [*job.faults, *_duplicate_keys(job), *_cycles(graph), *_job_values(job), *misspelt_fields(job)]
+    faults = [*job.faults, *_duplicate_keys(job), *_cycles(graph), *_job_values(job), *setting_faults(job)]
     # A task whose key could not be read would make the edges to it look wrong as well.
     keys_lost = any(fault.blocking and fault.task_key is None for fault in job.faults)
     speller = Speller()
@@ -44,6 +45,8 @@ def faults_of(job: Job, graph: Graph) -> list[Fault]:
         faults += _edges(task, graph, keys_lost, speller)
         if task.for_each:
             faults += _loop(task)
+    reported = {fault.position for fault in faults if fault.position.line} | {fault.message for fault in faults}
+    faults += (each for each in field_faults(job) if each.position not in reported and each.message not in reported)
     graph_sound = not keys_lost and not any(fault.blocking for fault in faults)
     faults += reference_faults(job, graph, graph_sound)
     return sorted(faults, key=lambda fault: fault.position)
@@ -137,7 +140,7 @@ def _job_values(job: Job) -> Iterator[Fault]:
         message = f"max_concurrent_runs is above the maximum of {queueing.MAX_CONCURRENT_RUNS:,}"
         yield Fault("invalid-value", job.position("max_concurrent_runs"), None, message, "Lower it.", rule="QUEUE-1")
     triggers = [name for name in ("schedule", "trigger", "continuous", "triggers") if settings.get(name)]
-    triggers += ["continuous"] if job.is_continuous and "continuous" not in triggers else []
+    triggers += ["continuous"] if settings.get("continuous") is not None and "continuous" not in triggers else []
     if len(triggers) > 1:
         message = f"the job has several kinds of trigger: {', '.join(triggers)}"
         yield Fault("invalid-value", job.position(triggers[1]), None, message, "Keep one.", rule="VALID-9")

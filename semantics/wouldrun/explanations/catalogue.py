@@ -44,6 +44,7 @@ FAMILIES = {
     "TYPE": "Task types",
     "DESIGN": "Design",
     "BUNDLE": "Bundles",
+    "TERRAFORM": "Terraform",
     "SCRIPT": "What a scenario leaves open",
     "ANALYSIS": "Answers over every scenario",
 }
@@ -258,7 +259,7 @@ RULES = (
     Rule("REF-3", _DOC, _REFERENCES, "result_state is in lower case, so it never equals SUCCESS."),
     Rule("REF-4", _DOC, _REFERENCES,
          "Braces that hold no known namespace stay as text, and a wrong name inside one is an error. A name "
-         "with more than letters, digits and _ needs backticks."),
+         "with more than letters, digits and _ needs backticks. Square brackets will do too."),
     Rule("REF-5", _SEEN, _PYTEST,
          "A deploy rejects a reference to an undeclared parameter, to a value of a task that is not upstream, "
          "or to a trigger that the job lacks. wouldrun counts any ancestor as upstream."),
@@ -292,7 +293,8 @@ RULES = (
          "hours if the queue is on, and is otherwise skipped."),
     Rule("QUEUE-2", _DOC, _CLI,
          "The queue is on by default in bundles and API 2.2, so wouldrun takes it as on unless it is turned "
-         "off. A bundle's development mode allows 4 concurrent runs."),
+         "off. In Terraform, dbx and API 2.0 it is off unless it is turned on. A bundle's "
+         "development mode allows 4 concurrent runs."),
     Rule("QUEUE-3", _GUIDE, _GUIDES,
          "A pipeline has one update at a time, so runs of a job with a pipeline task, and iterations over "
          "one, go one by one."),
@@ -313,6 +315,7 @@ RULES = (
     Rule("VALID-11", _DOC, _CLI, "A job_cluster_key has to be among the job's job_clusters."),
     Rule("VALID-12", _DOC, _API, "Each field has a type and a range, and a task has one task type."),
     Rule("VALID-13", _DOC, _CLI, "A field that the platform does not know has no effect."),
+    Rule("VALID-14", _DOC, _CLI, "A Python, wheel, JAR, Spark submit or dbt task has to name its compute."),
     Rule("JSON-1", _DOC, _API,
          "`jobs get` returns 100 tasks at a time, and a next_page_token means that there are more."),
     Rule("JSON-2", _DOC, _API,
@@ -346,6 +349,15 @@ RULES = (
          "base definition, and `check` checks each target."),
     Rule("BUNDLE-2", _ASSUMED, _OURS,
          "A bundle's Python code is never run, so jobs that it defines or changes are not seen."),
+    Rule("BUNDLE-3", _DOC, _CLI,
+         "The CLI departs from YAML. The last of two like keys wins, and so does the last anchor of a merge list. "
+         "An unquoted number is spelt afresh, so 2.0 becomes 2 and 010 becomes 10."),
+    Rule("BUNDLE-4", _DOC, _CLI,
+         "The CLI rejects a reference to an undeclared variable or resource, two resources with one key, and a "
+         "target that overrides a variable reference with a value of another type."),
+    Rule("TERRAFORM-1", _ASSUMED, _OURS,
+         "In .tf files, variables, locals and plain expressions are worked out, and all else is unknown. A job "
+         "whose blocks are computed is refused. `terraform show -json` has everything worked out."),
     Rule("SCRIPT-1", _ASSUMED, _OURS,
          "An If/else with an unknown operand takes the true branch, unless the branch that another condition "
          "took on the same value rules that out."),

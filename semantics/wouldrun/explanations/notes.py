@@ -19,14 +19,14 @@ from wouldrun.rules.rule_sets import DISPUTED
 
 ONE_TASK = Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
 _MOST_FAULTS = 3
-_DEPLOYS_ANYWAY = ("misspelt-field", "duplicate-task-key", "run-job-too-deep")
+_DEPLOYS_ANYWAY = ("misspelt-field", "unquoted-number", "duplicate-task-key", "run-job-too-deep")
 
 
 def definition_notes(plan: Plan) -> Iterator[Note]:
     job = plan.job
     yield from job.notes
     by_check: dict[str, list[Fault]] = {}
-    for fault in plan.faults:
+    for fault in (fault for fault in plan.faults if fault.check != "unknown-field" and fault.severity != "info"):
         by_check.setdefault(fault.check, []).append(fault)
     for check, faults in by_check.items():
         consequence = "" if check in _DEPLOYS_ANYWAY else ", so a deploy would fail"
@@ -45,7 +45,9 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
     if job.is_continuous:
         advice = " Its tasks may not have dependencies." if any(task.depends_on for task in job.tasks) else ""
         yield Note(
-            "RETRY-6", f"The job is continuous. This is one run of it, without its restarts or task_retry_mode.{advice}"
+            "RETRY-6",
+            "The job is continuous. This is one run of it, without its restarts or task_retry_mode, "
+            f"and max_retries has no effect.{advice}",
         )
     if job.max_concurrent_runs == 0:
         yield Note(

@@ -18,6 +18,7 @@ class Fault(Struct, frozen=True):
     blocking: bool = False
     rule: str | None = None
     meant: str | None = None  # for a misspelt field
+    severity: str | None = None  # where it is not the check's usual one
 
 
 class Error(Exception):

@@ -3,16 +3,33 @@
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import Enum, auto
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault
-from wouldrun.model.source import Map, Position, Text, key_position, position_of
+from wouldrun.model.source import Map, Node, Position, Text, key_position, maps_in, position_of
 from wouldrun.model.status import Operator, RuleSet, RunIf
 
 # A bundle substitution. One that is still there after reading stands for an unknown value.
-SUBSTITUTION = re.compile(r"\$\{([A-Za-z][\w-]*(?:\.[\w-]+|\[[0-9]{1,9}\])*)\}")
+SUBSTITUTION = re.compile(r"\$\{([^\W\d_][\w-]*(?:\.[\w-]+|\[[0-9]{1,9}\])*)\}")
+
+
+def is_unknown(node: Node) -> bool:
+    return isinstance(node, Text) and "${" in node and SUBSTITUTION.search(node) is not None
+
+
+class Form(Enum):
+    """What a job was written as, which says how strictly a deploy would read it."""
+
+    SKETCH = auto()  # never deployed as it stands
+    API = auto()
+    DBX = auto()
+    BUNDLE = auto()
+    RESOURCES = auto()  # a file of a bundle, read apart from it
+    TERRAFORM_CODE = auto()
+    TERRAFORM_JSON = auto()
 
 
 class Note(Struct, frozen=True):
@@ -77,6 +94,7 @@ class Task(Struct, frozen=True, kw_only=True):
     retry_on_timeout: bool = False
     timeout_ms: int = 0
     names_compute: bool = False
+    in_continuous_job: bool = False
     disable_auto_optimization: bool = False
     condition: Condition | None = None
     for_each: ForEach | None = None
@@ -104,6 +122,8 @@ class Job(Struct, frozen=True, kw_only=True):
     key: str
     name: str
     settings: Map
+    form: Form = Form.SKETCH
+    name_prefix: str = ""  # what a bundle's presets put before the name
     tasks: tuple[Task, ...] = ()
     parameters: Mapping[str, str] = {}
     timeout_ms: int = 0
@@ -122,7 +142,9 @@ class Job(Struct, frozen=True, kw_only=True):
 
     @property
     def is_continuous(self) -> bool:
-        return self.settings.get("continuous") is not None
+        return any(
+            each.get("continuous") is not None for each in (self.settings, *maps_in(self.settings.get("triggers")))
+        )
 
     @property
     def starts_by_itself(self) -> bool:
@@ -167,3 +189,5 @@ class Source(Struct, frozen=True, kw_only=True):
     variables: tuple[str, ...] = ()  # the names that --var may give, where any was given
     resources: Map | None = None  # a bundle's, for the checks on pipelines and warehouses
     texts: Mapping[str, str] = {}  # by file name
+    faults: tuple[Fault, ...] = ()  # those of no one job
+    neighbours: Mapping[str, Job] = {}  # jobs of other files, which these may start

@@ -35,10 +35,32 @@ class Text(str):
         return bool(self.mark & UNQUOTED)
 
 
+class FromVariable(Text):
+    """Another deploy may give it another value."""
+
+    __slots__ = ()
+
+
+class Respelt(Text):
+    """A number in a bundle that the CLI spells otherwise than as it was `written`."""
+
+    __slots__ = ("written",)
+    written: str
+
+
+class Anchor(Text):
+    """A key whose value is there for aliases to use."""
+
+    __slots__ = ()
+
+
 class Map(dict[str, "Node"]):
     __slots__ = ("file", "mark")
     file: str
     mark: int
+
+    def holds_anchor(self, name: str) -> bool:
+        return any(isinstance(key, Anchor) for key in self if key == name)
 
 
 class Seq(list["Node"]):
@@ -48,13 +70,23 @@ class Seq(list["Node"]):
 
 
 Node: TypeAlias = Text | Map | Seq | None
-Placed = TypeVar("Placed", Text, Map, Seq)
+Placed = TypeVar("Placed", bound=Text | Map | Seq)
 
 
 def place(node: Placed, file: str, mark: int = 0) -> Placed:
     node.file = file
     node.mark = mark
     return node
+
+
+def with_fields(node: Map, /, **changes: Node) -> Map:
+    return place(Map(node, **changes), node.file, node.mark)
+
+
+def shown(node: Node) -> str:
+    if isinstance(node, Text):
+        return f"'{node[:80]}'"
+    return "empty" if node is None else "a list" if isinstance(node, Seq) else "a mapping"
 
 
 def position_of(node: Text | Map | Seq) -> Position:

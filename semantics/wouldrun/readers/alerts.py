@@ -1,9 +1,9 @@
 """The notification settings of a job or a task."""
 
-from wouldrun.model.fields import ALERT_SECTIONS
-from wouldrun.model.job import Alerts
+from wouldrun.model.fields import ALERT_SECTIONS, whole_number
+from wouldrun.model.job import Alerts, Form, is_unknown
 from wouldrun.model.source import Map, Text, dig
-from wouldrun.readers.fields import Fields, whole_number
+from wouldrun.readers.fields import Fields
 
 _NO_ALERTS = Alerts()
 
@@ -18,7 +18,9 @@ def read_alerts(settings: Map, fields: Fields) -> Alerts:
     for section in (email, webhooks):
         for event, listed in (section or {}).items():
             if event.startswith("on_"):
-                entries = [listed] if isinstance(listed, Text) else fields.items(section, event, needed=False)
+                # Outside a sketch, text where a list belongs is dropped, and nobody is told.
+                stands_for_list = isinstance(listed, Text) and (fields.form is Form.SKETCH or is_unknown(listed))
+                entries = [listed] if stands_for_list else fields.items(section, event, needed=False)
                 names = [entry.get("id") if isinstance(entry, Map) else entry for entry in entries]
                 if found := tuple(str(name) for name in names if name and isinstance(name, Text)):
                     recipients[str(event)] = recipients.get(event, ()) + found

@@ -1,59 +1,102 @@
-"""Bundle resolution: includes, the target, variables and presets."""
+"""A bundle as the Databricks CLI resolves it: includes, the target, variables and presets."""
 
 import glob
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from wouldrun.model.errors import ReadError, suggestion
-from wouldrun.model.job import SUBSTITUTION, Job, Note, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, place, position_of, texts_in
-from wouldrun.model.values import parse_value
-from wouldrun.readers.document import WAY_ROUND, parse
-from wouldrun.readers.files import read_text
+from wouldrun.model.errors import Error, Fault, ReadError, suggestion
+from wouldrun.model.job import SUBSTITUTION, Form, Job, Note, Source
+from wouldrun.model.source import Map, Node, Position, Text, dig, flag, place, position_of, texts_in
+from wouldrun.readers import bundle_faults
+from wouldrun.readers.document import WAY_ROUND, parse_for_bundle
+from wouldrun.readers.fields import mapping
+from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.job import read_job
 from wouldrun.readers.merging import merge, merge_entries, merged_duplicates
-from wouldrun.readers.tree import too_deep, tree_of
-from wouldrun.readers.variables import Variables
+from wouldrun.readers.presets import Presets, relocated
+from wouldrun.readers.tree import too_deep
+from wouldrun.readers.variables import Variables, variable_values
 
-ROOT_NAMES = ("databricks.yml", "databricks.yaml")
-_DEVELOPMENT_CONCURRENCY = "4"
+ROOT_NAMES = ("databricks.yml", "databricks.yaml", "bundle.yml", "bundle.yaml")
+_TARGET_VARIABLES = ("DATABRICKS_BUNDLE_TARGET", "DATABRICKS_BUNDLE_ENV")
 
 
-def root_file(folder: str) -> str | None:
-    paths = (os.path.normpath(os.path.join(folder, name)) for name in ROOT_NAMES)
-    return next((path for path in paths if os.path.isfile(path)), None)
+def root_files(folder: str, files: Files = DISK) -> list[str]:
+    paths = [os.path.normpath(os.path.join(folder, name)) for name in ROOT_NAMES]
+    return [path for path in paths if files.is_file(path) and (path in paths[:2] or _is_ours(path, files))]
+
+
+def _is_ours(path: str, files: Files) -> bool:
+    """Other tools have a bundle.yml too."""
+    try:
+        return bool(re.search(r"(?m)^[\"']?(?:bundle|resources|targets|include)[\"']?\s*:", files.text(path)))
+    except Error:
+        return False
+
+
+def root_file(folder: str, files: Files = DISK) -> str | None:
+    return next(iter(root_files(folder, files)), None)
 
 
 class Bundle:
     """A root file merged with what it includes, before a target is chosen."""
 
-    def __init__(self, root: Map, file: str, texts: Mapping[str, str]) -> None:
-        self.file = file
-        self.texts = dict(texts)
-        self._folder = os.path.dirname(file)
-        self._config: Node = root
+    def __init__(
+        self, root: Map, file: str, texts: Mapping[str, str], form: Form, files: Files, faults: Sequence[Fault]
+    ) -> None:
+        self.file, self.texts, self._form, self._files = file, dict(texts), form, files
+        self._folder, self._faults, parts = os.path.dirname(file), list(faults), [root]
         # `bundle validate -o json` keeps the include list, but has already merged those files.
-        if dig(root, "bundle", "target") is None and not file.endswith(".json"):
+        self._is_resolved = dig(root, "bundle", "target") is not None
+        if not self._is_resolved and not file.endswith(".json"):
             for path in self._included(root):
-                self.texts[path] = read_text(path)
-                self._config = merge(self._config, _mapping(parse(self.texts[path], path), "an included file"))
+                self.texts[path] = files.text(path)
+                parts.append(
+                    mapping(parse_for_bundle(self.texts[path], path, self._faults), "an included file") or Map()
+                )
+        self._config: Node = relocated(root, self._folder)
+        for part in parts[1:]:
+            self._config = merge(self._config, part or None)
         both = merge(dig(self._config, "environments"), dig(self._config, "targets"))
-        self.targets: Mapping[str, Node] = _mapping(both, "targets") or {}
+        self.targets: Mapping[str, Node] = mapping(both, "targets") or {}
+        self._repeated = bundle_faults.repeated_resources(parts) if form is Form.BUNDLE else {}
+        if os.path.basename(file) in ROOT_NAMES and (others := root_files(self._folder, files)[1:]):
+            self._faults.append(
+                bundle_faults.invalid(Position(others[0], 1, 1), "the folder has two root files", "Keep one.")
+            )
 
     def _included(self, root: Map) -> Iterator[str]:
-        seen = {os.path.realpath(self.file)}
+        seen = {
+            self._files.identity(os.path.join(self._folder, name))
+            for name in (os.path.basename(self.file), *ROOT_NAMES)
+        }
         for pattern in texts_in(root.get("include")):
             if "\0" in pattern:
                 raise ReadError("an include pattern may not hold a NUL character", position_of(pattern))
-            matches = sorted(glob.glob(pattern, root_dir=self._folder or None, include_hidden=True))
+            if os.path.isabs(pattern):
+                self._faults.append(
+                    bundle_faults.invalid(
+                        position_of(pattern), "an include has to be relative", "Start it at the bundle's folder."
+                    )
+                )
+            matches = self._files.glob(self._folder, _as_python_glob(pattern))
             if not matches and not glob.has_magic(pattern):
                 raise ReadError(f"the included file '{pattern}' does not exist", position_of(pattern))
-            for match in matches:
-                path = os.path.normpath(os.path.join(self._folder, match))
-                if os.path.realpath(path) not in seen and not os.path.isdir(path):
-                    seen.add(os.path.realpath(path))
+            for path in matches:
+                if self._files.identity(path) in seen:
+                    continue
+                seen.add(self._files.identity(path))
+                if not path.endswith((".yml", ".yaml", ".json")):
+                    message = f"it takes in '{path}', and only YAML and JSON files may be included"
+                    self._faults.append(
+                        bundle_faults.invalid(
+                            position_of(pattern), message, "Narrow the pattern, as in resources/*.yml."
+                        )
+                    )
+                elif self._files.is_file(path):
                     yield path
 
     def default_target(self) -> str | None:
@@ -63,77 +106,103 @@ class Bundle:
             raise ReadError(problem, Position(self.file))
         return str(next(iter(self.targets))) if len(self.targets) == 1 else next(iter(defaults), None)
 
+    def target_from_environment(self) -> str | None:
+        name = next((name for name in _TARGET_VARIABLES if os.environ.get(name)), None)
+        if name is None or not self.targets or self._form is not Form.BUNDLE:
+            return None
+        if (target := os.environ[name]) not in self.targets:
+            raise ReadError(
+                f"there is no target '{target}', which {name} names. {suggestion(target, self.targets)}",
+                Position(self.file),
+            )
+        return target
+
     def variable_names(self) -> list[str]:
         """Those declared and, as a resources file read alone declares none, those used."""
         used = (path for text in texts_in(self._config) for path in SUBSTITUTION.findall(text))
         names = [path.replace("[", ".").split(".")[1] for path in used if path.startswith("var.")]
-        return list(dict.fromkeys([*map(str, _mapping(dig(self._config, "variables"), "variables") or ()), *names]))
+        return list(dict.fromkeys([*map(str, mapping(dig(self._config, "variables"), "variables") or ()), *names]))
 
-    def resolve(self, target: str | None, variables: Mapping[str, Node]) -> Source:
+    def resolve(self, target: str | None, given: Mapping[str, Node]) -> Source:
         if target is not None and self.targets and target not in self.targets:
-            problem = f"there is no target '{target}'. {suggestion(target, self.targets)}"
-            raise ReadError(problem, Position(self.file))
+            raise ReadError(f"there is no target '{target}'. {suggestion(target, self.targets)}", Position(self.file))
         target = target or self.default_target()
-        chosen = _mapping(self.targets.get(target or ""), f"target '{target}'")
+        chosen, faults = mapping(self.targets.get(target or ""), f"target '{target}'"), list(self._faults)
+        about = self._about(target, chosen)
+        parts = [
+            dig(self._config, "resources"),
+            dig(chosen, "resources"),
+            merge(dig(self._config, "presets"), dig(chosen, "presets")),
+            about,
+        ]
+        variables = None
         try:
-            base, override, presets = self._substituted(target, chosen, variables)
+            if not self.texts or any("${" in text for text in self.texts.values()):
+                overrides = (
+                    os.path.join(self._folder, ".databricks", "bundle", target, "variable-overrides.json")
+                    if target
+                    else None
+                )
+                host = dig(chosen, "workspace", "host") or dig(self._config, "workspace", "host")
+                values = variable_values(self._config, chosen, overrides, given, faults)
+                variables = Variables(values, {"bundle": about, "workspace": {"host": host}})
+                parts = [variables.substitute(part) for part in parts]
         except RecursionError:
             raise too_deep(Position(self.file)) from None
-        concurrency = dig(presets, "jobs_max_concurrent_runs")
-        if concurrency is None and dig(chosen, "mode") == "development":
-            concurrency = place(Text(_DEVELOPMENT_CONCURRENCY), self.file)
-        resources = _mapping(merge(base, override), "resources")
-        definitions = _mapping(dig(resources, "jobs"), "resources.jobs") or Map()
-        ids = {f"${{resources.jobs.{key}.id}}": str(key) for key in definitions}
-        notes = tuple(self._notes(target, bool(definitions)))
+        base, override, presets = (
+            parts[0],
+            parts[1],
+            Presets(parts[2], parts[3], self.file, is_applied=self._is_resolved),
+        )
+        resources = presets.with_pipelines(mapping(merge(base, override), "resources"))
+        definitions = mapping(dig(resources, "jobs"), "resources.jobs") or Map()
+        ids = {
+            f"${{{kind}.{key}.id}}": str(key) for key in definitions for kind in ("resources.jobs", "databricks_job")
+        }
+        notes, is_whole = tuple(self._notes(target, bool(definitions))), self._form is Form.BUNDLE
+        # With no target chosen, or with Python code, there may be resources that are not seen here.
+        known = resources if not notes else None
+        dangling = bundle_faults.dangling(variables.unresolved, self._config, known) if variables and is_whole else {}
         jobs: dict[str, Job] = {}
         for key, settings in definitions.items():
-            if isinstance(settings, Map):
-                settings = merge_entries(settings)
-                if settings.get("max_concurrent_runs") is None:
-                    settings["max_concurrent_runs"] = concurrency
             assert isinstance(key, Text)
-            job = read_job(key, settings, ids, drop_repeated_edges=True)
-            duplicates = [fault for side in (base, override) for fault in merged_duplicates(dig(side, "jobs", key))]
-            jobs[job.key] = replace(job, faults=(*job.faults, *duplicates), notes=notes)
-        return Source(file=self.file, jobs=jobs, target=target, resources=resources, texts=self.texts)
+            job = read_job(
+                key,
+                presets.with_job(merge_entries(settings)) if isinstance(settings, Map) else settings,
+                ids,
+                self._form,
+                drop_repeated_edges=True,
+            )
+            more = [fault for side in (base, override) for fault in merged_duplicates(dig(side, "jobs", key))]
+            if is_whole:
+                plain, changed = (dig(each, "resources", "jobs", key) for each in (self._config, chosen))
+                more += bundle_faults.of_job(key, job, plain, changed, dangling)
+            more += self._repeated.get(key, ())
+            # A variable that does not exist is the fault, and not that it has no value.
+            places = {fault.position for fault in more if fault.check == "dangling-reference"}
+            own = (replace(each, severity="info") if each.position in places else each for each in job.faults)
+            jobs[job.key] = replace(job, faults=(*own, *more), notes=notes, name_prefix=presets.name_prefix)
+        faults += bundle_faults.of_target(self._config, chosen, parts[2]) if is_whole else ()
+        return Source(
+            file=self.file, jobs=jobs, target=target, resources=resources, texts=self.texts, faults=tuple(faults)
+        )
 
-    def _substituted(self, target: str | None, chosen: Node, given: Mapping[str, Node]) -> list[Node]:
-        presets = merge(dig(self._config, "presets"), dig(chosen, "presets"))
-        parts = [dig(self._config, "resources"), dig(chosen, "resources"), presets]
-        if self.texts and not any("${" in text for text in self.texts.values()):
-            return parts
-        name = dig(self._config, "bundle", "target") if target is None else place(Text(target), self.file)
-        bundle = {"name": dig(self._config, "bundle", "name"), "target": name, "environment": name}
-        variables = Variables(self._values(target, chosen, given), bundle)
-        return [variables.substitute(part) for part in parts]
-
-    def _values(self, target: str | None, chosen: Node, given: Mapping[str, Node]) -> dict[str, Node]:
-        """Each variable's value, weakest source first."""
-        declared = _mapping(dig(self._config, "variables"), "variables") or Map()
-        values = {name: _declared_value(entry, is_complex=False) for name, entry in declared.items()}
-        complex_names = {name for name, entry in declared.items() if dig(entry, "type") == "complex"}
-        for name, entry in (_mapping(dig(chosen, "variables"), "a target's variables") or {}).items():
-            value = _declared_value(entry, is_complex=name in complex_names)
-            if value is not None or dig(entry, "lookup") is not None:
-                values[name] = value
-        overrides = os.path.join(self._folder, ".databricks", "bundle", target or "", "variable-overrides.json")
-        if target and os.path.isfile(overrides):
-            values |= _mapping(parse(read_text(overrides), overrides), "variable overrides") or {}
-        prefix = "BUNDLE_VAR_"
-        for name, text in os.environ.items():
-            if name.startswith(prefix):
-                values[name.removeprefix(prefix)] = place(Text(text), f"${name}")
-        for name, value in given.items():
-            structured = isinstance(value, Text) and name in complex_names
-            values[name] = tree_of(parse_value(str(value)), "--var") if structured else value
-        return values
+    def _about(self, target: str | None, chosen: Node) -> Map:
+        """What `${bundle...}` refers to."""
+        own = merge(dig(self._config, "bundle"), dig(chosen, "bundle"))
+        about = place(Map(own if isinstance(own, Map) else {}), self.file)
+        for name in ("mode", "git", "cluster_id", "compute_id"):
+            about[name] = merge(about.get(name), dig(chosen, name))
+        if target is not None:
+            about["target"], about["mode"] = place(Text(target), self.file), about["mode"] or place(Text(""), self.file)
+        about["environment"] = about.get("target")
+        return about
 
     def _notes(self, target: str | None, has_jobs: bool) -> Iterator[Note]:
         in_python = dig(self._config, "python") or dig(self._config, "experimental", "python")
         if in_python and not has_jobs:
-            raise ReadError(f"jobs defined in Python are not read yet. {WAY_ROUND}", position_of(in_python))
-        if in_python and dig(self._config, "bundle", "target") is None:
+            raise ReadError(f"jobs defined in Python are not read. {WAY_ROUND}", position_of(in_python))
+        if in_python and not self._is_resolved:
             yield Note("BUNDLE-2", f"The bundle's Python code is not read, and may change this job. {WAY_ROUND}")
         if target is None and self.targets:
             choose = f"Choose one with -t: {', '.join(self.targets)}."
@@ -144,15 +213,12 @@ class Bundle:
             yield Note("BUNDLE-1", f"No target is the default, so this is the base definition. {choose}")
 
 
-def _declared_value(entry: Node, *, is_complex: bool) -> Node:
-    if not isinstance(entry, Map):
-        return entry
-    if not entry.keys() <= {"default", "description", "lookup", "type", "value"}:
-        return entry if is_complex or "default" not in entry else entry["default"]
-    return entry.get("default") if entry.get("value") is None else entry["value"]
+def _as_python_glob(pattern: str) -> str:
+    """Go negates a class with `^`, takes `!` as it stands, and escapes with a backslash."""
 
+    def converted(match: re.Match[str]) -> str:
+        if match[1]:
+            return glob.escape(match[1])
+        return f"[!{match[3]}]" if match[2] == "^" else f"[{match[3]}!]"
 
-def _mapping(node: Node, what: str) -> Map | None:
-    if isinstance(node, Text | Seq):
-        raise ReadError(f"{what} must be a mapping", position_of(node))
-    return node
+    return re.sub(r"\\([*?\[\]\\])|\[([!^])([^\]]+)\]", converted, pattern)

@@ -1,16 +1,13 @@
-"""Finding bundles, job files and scenario files below a folder."""
+"""Walking a folder, and finding the scenario files in it."""
 
 import os
 from collections.abc import Iterator
 
-from wouldrun.readers.bundle import ROOT_NAMES
-
 SCENARIO_ENDINGS = (".scenarios.yml", ".scenarios.yaml")
-_JOB_ENDINGS = (".yml", ".yaml", ".json")
 _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
 
 
-def _walk(folder: str) -> Iterator[tuple[str, list[str]]]:
+def walk(folder: str) -> Iterator[tuple[str, list[str]]]:
     for parent, folders, names in os.walk(folder):
         hidden = "pyvenv.cfg" in names
         folders[:] = sorted(name for name in folders if not (hidden or name[0] == "." or name in _NOT_THE_USERS))
@@ -22,20 +19,7 @@ def _path(parent: str, name: str) -> str:
 
 
 def scenario_files(folder: str) -> list[str]:
-    return [_path(parent, name) for parent, names in _walk(folder) for name in names if name.endswith(SCENARIO_ENDINGS)]
-
-
-def bundles_and_files(folder: str) -> tuple[list[str], list[str]]:
-    """The bundles' folders, and the files outside them that could hold a job."""
-    bundles: list[str] = []
-    files: list[str] = []
-    for parent, names in _walk(folder):
-        if any(name in names for name in ROOT_NAMES):
-            bundles.append(parent)
-        elif not any(parent.startswith(bundle + os.sep) for bundle in bundles):
-            paths = (_path(parent, name) for name in names if not name.endswith(SCENARIO_ENDINGS))
-            files += [path for path in paths if path.endswith(_JOB_ENDINGS) and os.path.isfile(path)]
-    return bundles, files
+    return [_path(parent, name) for parent, names in walk(folder) for name in names if name.endswith(SCENARIO_ENDINGS)]
 
 
 def library_files() -> dict[str, str]:

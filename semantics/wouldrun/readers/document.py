@@ -2,18 +2,32 @@
 
 import json
 import re
+from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from wouldrun.model import limits
-from wouldrun.model.errors import ReadError
-from wouldrun.model.source import LINE_SHIFT, UNQUOTED, Map, Node, Position, Seq, Text
+from wouldrun.model.errors import Fault, LimitError, ReadError
+from wouldrun.model.source import (
+    LINE_SHIFT,
+    UNQUOTED,
+    Anchor,
+    Map,
+    Node,
+    Position,
+    Respelt,
+    Seq,
+    Text,
+    place,
+    position_of,
+)
 from wouldrun.readers.tree import NO_BREAK_SPACE, UNQUOTED_REFERENCE, Builder, too_deep, too_many_nodes
 
 WAY_ROUND = "Give wouldrun the output of `databricks bundle validate -o json` or `databricks jobs get`."
 
 _NOT_READ = {
-    (".tf", ".tf.json", ".hcl"): "Terraform is not read yet. Deploy it and use the output of `databricks jobs get`.",
-    (".py", ".ipynb"): f"jobs defined in Python are not read yet. {WAY_ROUND}",
+    (".tf.json", ".hcl"): "this form of Terraform is not read. Give wouldrun the output of `terraform show -json`.",
+    (".py", ".ipynb"): f"jobs defined in Python are not read. {WAY_ROUND}",
 }
 _MANY_EVENTS = 500_000
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
@@ -25,23 +39,56 @@ _YAML_WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
 
 
 def parse(text: str, file: str) -> Node:
+    return parse_either(text, file, lambda _: False, [])
+
+
+def parse_for_bundle(text: str, file: str, faults: list[Fault]) -> Node:
+    return _with_faults(_built(text, file, as_cli=True), faults)
+
+
+def parse_either(text: str, file: str, is_bundle: Callable[[Node], bool], faults: list[Fault]) -> Node:
+    """A bundle's file is read as the Databricks CLI reads it, and any other by YAML's own rules."""
+    builder = _built(text, file, as_cli=False)
+    if is_bundle(_root(builder)):
+        return _with_faults(_built(text, file, as_cli=True) if builder.cli_differs else builder, faults)
+    for key, first in builder.repeated:
+        raise ReadError(f"duplicate key '{key}', first given on line {first}. Keep one.", position_of(key))
+    return _root(builder)
+
+
+def _with_faults(builder: Builder, faults: list[Fault]) -> Node:
+    for key, first in builder.repeated[:100]:
+        message = f"'{key}' is also given on line {first}, and only this last value counts"
+        faults.append(Fault("repeated-key", position_of(key), None, message, "Keep one.", rule="BUNDLE-3"))
+    return _root(builder)
+
+
+def _root(builder: Builder) -> Node:
+    documents = [document for document in builder.documents if document is not None]
+    if len(documents) > 1:
+        where = Position(builder.file, documents[1].mark >> LINE_SHIFT, 1)
+        raise ReadError("holds several YAML documents. Put each in a file of its own.", where)
+    return documents[0] if documents else None
+
+
+def _built(text: str, file: str, *, as_cli: bool) -> Builder:
     name = file.lower()
     for endings, problem in _NOT_READ.items():
         if name.endswith(endings):
             raise ReadError(problem, Position(file))
     is_json = name.endswith(".json") or (not name.endswith((".yml", ".yaml")) and _JSON_START.match(text))
     try:
-        return _parse_json(text, file) if is_json else _parse_yaml(text, file)
+        return _parse_json(text, file) if is_json else _parse_yaml(text, Builder(file, as_cli=as_cli))
     except ReadError as error:
         if text.lstrip().startswith("```"):
             raise ReadError("it starts with a Markdown code fence. Remove the ``` lines.", error.position) from None
         if re.search(r"^[ \t]*\{%", text, re.MULTILINE) or name.endswith((".j2", ".jinja", ".jinja2", ".tmpl")):
-            problem = f"unrendered Jinja templates are not read yet. Render it first. {WAY_ROUND}"
+            problem = f"unrendered Jinja templates are not read. Render it first. {WAY_ROUND}"
             raise ReadError(problem, error.position) from None
         raise
 
 
-def _parse_json(text: str, file: str) -> Node:
+def _parse_json(text: str, file: str) -> Builder:
     if len(text) > limits.NODES:
         # Counted first, since loading so many nodes would take gigabytes.
         bare = re.sub(_JSON_STRING, "", text)
@@ -50,7 +97,10 @@ def _parse_json(text: str, file: str) -> Node:
     try:
         json.loads(text, parse_int=len, object_pairs_hook=len)
     except json.JSONDecodeError as error:
-        raise ReadError(_json_problem(error), Position(file, error.lineno, error.colno)) from None
+        # From Python 3.13 on, the error is at a trailing comma and not at the bracket after it.
+        comma = re.compile(r",\s*(?=[\]}])").match(text, error.pos)
+        at = json.JSONDecodeError(error.msg, text, comma.end()) if comma else error
+        raise ReadError(_json_problem(at), Position(file, at.lineno, at.colno)) from None
     except RecursionError:
         raise too_deep(Position(file)) from None
     # The library has judged the syntax but gives no positions, so the tokens are walked for those.
@@ -76,7 +126,7 @@ def _parse_json(text: str, file: str) -> Node:
                 scalar, mark = Text(token), mark | UNQUOTED
             scalar.file, scalar.mark = file, mark
             builder.add(scalar)
-    return builder.documents[0]
+    return builder
 
 
 def _json_problem(error: json.JSONDecodeError) -> str:
@@ -88,11 +138,12 @@ def _json_problem(error: json.JSONDecodeError) -> str:
     return f"invalid JSON: {error.msg}" if error.doc.strip() else "is empty"
 
 
-def _parse_yaml(text: str, file: str) -> Node:
+def _parse_yaml(text: str, builder: Builder) -> Builder:
     import yaml
 
+    file = builder.file
     try:
-        documents = [document for document in _yaml_documents(text, file) if document is not None]
+        _walk_events(text, builder)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         assert mark is not None
@@ -113,19 +164,16 @@ def _parse_yaml(text: str, file: str) -> Node:
     except yaml.reader.ReaderError as error:
         line_number = text.encode().count(b"\n", 0, error.position) + 1
         raise ReadError(f"invalid YAML: {error.reason}", Position(file, line_number, 1)) from None
-    if len(documents) > 1:
-        where = Position(file, documents[1].mark >> LINE_SHIFT, 1)
-        raise ReadError("holds several YAML documents. Put each in a file of its own.", where)
-    return documents[0] if documents else None
+    return builder
 
 
-def _yaml_documents(text: str, file: str) -> list[Node]:
+def _walk_events(text: str, builder: Builder) -> None:
     """Walks the parser's events: scalars stay as typed, and deep input cannot overflow the C stack."""
     import yaml
 
-    builder = Builder(file)
-    anchors: dict[str, tuple[Node, int, int]] = {}
-    open_anchors: list[str | None] = []
+    file, characters = builder.file, 0  # with aliases expanded
+    anchors: dict[str, tuple[Node, int, int, int]] = {}
+    open_anchors: list[tuple[str, int] | None] = []
     event: Any
     for number, event in enumerate(iter(yaml.CBaseLoader(text).get_event, None)):
         # The library counts events ten times faster than they are walked. A list or mapping is two of them.
@@ -135,7 +183,7 @@ def _yaml_documents(text: str, file: str) -> list[Node]:
         if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
             closed = builder.close()
             if anchor := open_anchors.pop():
-                anchors[anchor] = closed
+                anchors[anchor[0]] = (*closed, characters - anchor[1])
             continue
         start = event.start_mark
         mark = (start.line + 1) << LINE_SHIFT | (start.column + 1) << 1
@@ -145,17 +193,55 @@ def _yaml_documents(text: str, file: str) -> list[Node]:
                 value, mark = _YAML_WORDS.get(value, value), mark | UNQUOTED
             scalar = None
             if value is not None:
-                scalar = Text(value)
+                scalar, characters = Text(value), characters + len(value)
+                if (
+                    mark & UNQUOTED
+                    and value[0] in "0123456789+-."
+                    and not (value.isdigit() and value[0] != "0" and len(value) < 19)
+                ):
+                    scalar = _as_the_cli_spells(scalar, builder)
                 scalar.file, scalar.mark = file, mark
-            builder.add(scalar)
             if event.anchor:
-                anchors[event.anchor] = (scalar, 1, 0)
+                _mark_key(builder)
+                anchors[event.anchor] = (scalar, 1, 0, len(value or ""))
+            builder.add(scalar)
         elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            if event.anchor:
+                _mark_key(builder)
             builder.open(Map() if kind is yaml.MappingStartEvent else Seq(), mark)
-            open_anchors.append(event.anchor)
+            open_anchors.append(event.anchor and (event.anchor, characters))
         elif kind is yaml.AliasEvent:
             if event.anchor not in anchors:
                 where = Position(file, start.line + 1, start.column + 1)
                 raise ReadError(f"invalid YAML: *{event.anchor} names no anchor that ends above it", where)
-            builder.add(*anchors[event.anchor])
-    return builder.documents
+            node, nodes, height, length = anchors[event.anchor]
+            builder.add(node, nodes, height)
+            if (characters := characters + length) > limits.FILE_BYTES:
+                raise LimitError(f"aliases expand past the limit of {limits.FILE_BYTES >> 20} MiB", Position(file))
+
+
+def _mark_key(builder: Builder) -> None:
+    items = builder.items
+    if type(items) is list and len(items) % 2 and isinstance(key := items[-1], Text):
+        items[-1] = place(Anchor(key), key.file, key.mark)
+
+
+def _as_the_cli_spells(text: Text, builder: Builder) -> Text:
+    """It reads what looks like a number as one, and spells that afresh wherever it needs text."""
+    spelt = str(text)
+    if re.fullmatch(
+        r"[-+]?(?:[0-9]{1,18}|0[xX][0-9a-fA-F]{1,15}|0o[0-7]{1,20}|0b[01]{1,60}|[1-9][0-9]{0,8}(?:_[0-9]{1,4}){1,3})",
+        text,
+    ):
+        spelt = str(int(text, 10 if text.lstrip("+-").isdigit() else 0))
+    elif (
+        re.fullmatch(r"[-+]?(?:\.[0-9]+|[0-9]+\.[0-9]*|[0-9]+(?=[eE]))(?:[eE][-+]?[0-9]{1,2})?", text)
+        and len(text) < 200
+    ):
+        spelt = f"{Decimal(repr(float(text))).normalize():f}"
+    builder.cli_differs |= spelt != text
+    if spelt == text or not builder.as_cli:
+        return text
+    respelt = Respelt(spelt)
+    respelt.written = str(text)
+    return respelt

@@ -1,36 +1,28 @@
 """Typed access to the fields of a job. A bad field becomes a fault, and reading goes on."""
 
-import re
 from enum import StrEnum
 from typing import TypeVar
 
-from wouldrun.model.errors import Fault, suggestion
-from wouldrun.model.job import SUBSTITUTION
-from wouldrun.model.source import Map, Node, Seq, Text, flag, position_of
+from wouldrun.model.errors import Fault, ReadError, suggestion
+from wouldrun.model.fields import whole_number
+from wouldrun.model.job import SUBSTITUTION, Form, is_unknown
+from wouldrun.model.source import Map, Node, Seq, Text, flag, position_of, shown
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
-_WHOLE_NUMBER = re.compile(r"\s*([-+]?[0-9][0-9_]{0,24})(?:\.0*)?\s*")
 
 
-def whole_number(node: Node) -> int | None:
-    match = _WHOLE_NUMBER.fullmatch(node) if isinstance(node, Text) else None
-    return int(match[1].replace("_", "")) if match else None
-
-
-def is_unknown(node: Node) -> bool:
-    return isinstance(node, Text) and "${" in node and SUBSTITUTION.search(node) is not None
-
-
-def shown(node: Node) -> str:
-    if isinstance(node, Text):
-        return f"'{node[:80]}'"
-    return "empty" if node is None else "a list" if isinstance(node, Seq) else "a mapping"
+def mapping(node: Node, what: str) -> Map | None:
+    """For where reading cannot go on without it."""
+    if isinstance(node, Text | Seq):
+        raise ReadError(f"{what} must be a mapping", position_of(node))
+    return node
 
 
 class Fields:
     """`needed` marks a field without which there is no answer."""
 
-    def __init__(self) -> None:
+    def __init__(self, form: Form) -> None:
+        self.form = form
         self.faults: list[Fault] = []
         self.task_key: str | None = None
 

@@ -1,6 +1,8 @@
-"""Files, and standard input, to text."""
+"""Files on the disk, and standard input."""
 
+import glob
 import json
+import os
 import sys
 
 from wouldrun.model import limits
@@ -10,21 +12,48 @@ from wouldrun.model.source import Position
 STDIN = "<stdin>"
 
 
-def read_text(file: str) -> str:
-    try:
-        if file == STDIN:
-            data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        else:
-            with open(file, "rb") as stream:
-                data = stream.read(limits.FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise ReadError(f"cannot be read: {getattr(error, 'strerror', error)}", Position(file)) from None
-    if len(data) > limits.FILE_BYTES:
-        raise LimitError(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB a file", Position(file))
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ReadError(
-            f"is not valid {error.encoding.upper()} text. Save it as UTF-8.", Position(file, line, 1)
-        ) from None
+class Files:
+    def data(self, file: str) -> bytes:
+        try:
+            if file != STDIN:
+                with open(file, "rb") as stream:
+                    return stream.read(limits.FILE_BYTES + 1)
+            if sys.stdin is None:
+                raise ValueError("it is closed")
+            return sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise ReadError(f"cannot be read: {getattr(error, 'strerror', error)}", Position(file)) from None
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(path)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def identity(self, path: str) -> str:
+        """The same for two paths of one file."""
+        return os.path.realpath(path)
+
+    def glob(self, folder: str, pattern: str) -> list[str]:
+        matches = sorted(glob.glob(pattern, root_dir=folder or None, include_hidden=True))
+        return [os.path.normpath(os.path.join(folder, match)) for match in matches]
+
+    def text(self, file: str) -> str:
+        data = self.data(file)
+        if len(data) > limits.FILE_BYTES:
+            raise LimitError(f"is larger than the limit of {limits.FILE_BYTES >> 20} MiB a file", Position(file))
+        if data.startswith(b"PK\x03\x04") and b"tfplan" in data[:4096]:
+            raise ReadError(
+                "is a saved Terraform plan. Give the output of `terraform show -json` for it.", Position(file)
+            )
+        try:
+            return data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise ReadError(
+                f"is not valid {error.encoding.upper()} text. Save it as UTF-8.", Position(file, line, 1)
+            ) from None
+
+
+DISK = Files()
+read_text = DISK.text

@@ -4,23 +4,45 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault, ReadError, suggestion
-from wouldrun.model.job import Job, Source
+from wouldrun.model.fields import whole_number
+from wouldrun.model.job import Form, Job, Source
 from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, maps_in, place, position_of
-from wouldrun.readers.bundle import Bundle
-from wouldrun.readers.fields import whole_number
+from wouldrun.readers.bundle import ROOT_NAMES, Bundle
+from wouldrun.readers.discovery import SCENARIO_ENDINGS
+from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.job import read_job
 from wouldrun.readers.task import type_keys
+from wouldrun.readers.terraform_json import is_terraform, read_terraform
+from wouldrun.readers.variables import split_flags
 
 _BUNDLE_KEYS = ("resources", "bundle", "targets", "include")
 
 
+class Document(Struct, frozen=True):
+    root: Node
+    file: str
+    texts: Mapping[str, str]
+    files: Files = DISK
+    faults: tuple[Fault, ...] = ()
+    is_terraform_code: bool = False  # then `file` may be a folder, and there is no `root`
+    is_embedded: bool = False  # in a scenario file
+
+    @property
+    def is_scenario_file(self) -> bool:
+        keys = ("definition", "scenarios", "properties", "source", "facts")
+        return self.file.endswith(SCENARIO_ENDINGS) or (
+            isinstance(self.root, Map)
+            and any(key in self.root for key in keys)
+            and not any(key in self.root for key in ("tasks", "task_key", "resources", "bundle", "targets"))
+        )
+
+
 def read_sources(
-    document: Node,
-    file: str,
-    texts: Mapping[str, str],
+    document: Document,
     target: str | None,
     variables: Mapping[str, Node],
     *,
@@ -31,11 +53,29 @@ def read_sources(
 
     `shared_variables` are meant for other sources too, so this one need not know them all.
     """
-    if _is_bundle(document):
-        assert isinstance(document, Map)
-        bundle = Bundle(document, file, texts)
+    root, file, texts = document.root, document.file, document.texts
+    if document.is_terraform_code:
+        from wouldrun.readers.terraform_code import Module
+
+        module = Module(file, document.files)
+        _require_known(variables, module.variable_names(), file, shared_variables)
+        return [module.source(split_flags(variables, module.variable_names()))]
+    if is_bundle(root):
+        assert isinstance(root, Map)
+        is_whole = os.path.basename(file) in ROOT_NAMES or dig(root, "bundle", "name") is not None
+        form = (
+            Form.SKETCH
+            if document.is_embedded
+            else Form.BUNDLE
+            if is_whole
+            else Form.RESOURCES
+            if texts
+            else Form.SKETCH
+        )
+        bundle = Bundle(root, file, texts, form, document.files, document.faults)
         known = bundle.variable_names() if variables else []
         _require_known(variables, known, file, shared_variables)
+        target, variables = target or bundle.target_from_environment(), split_flags(variables, known)
         if not every_target or not bundle.targets:
             return [replace(bundle.resolve(target, variables), variables=tuple(known))]
         first = target or bundle.default_target()
@@ -49,18 +89,25 @@ def read_sources(
             for name in dict.fromkeys([*filter(None, [first]), *map(str, bundle.targets)])
         ]
     _require_known(variables, [], file, shared_variables)
-    if environments := _dbx_environments(document):
+    if is_terraform(root):
+        return [read_terraform(root, file)]
+    if is_run_list(root):
+        raise ReadError(
+            "this is a list of runs, not a job. Use `wouldrun replay`, or give it as --history.", Position(file)
+        )
+    if environments := _dbx_environments(root):
         if target is None and len(environments) > 1 and "default" not in environments and every_target:
-            sources = (_listed(entries, file, texts, name) for name, entries in environments.items())
-            return [replace(source, is_default=False) for source in sources]
+            return [
+                replace(_listed(entries, document, name), is_default=False) for name, entries in environments.items()
+            ]
         target = target or (
             "default" if "default" in environments or len(environments) > 1 else next(iter(environments))
         )
         if target not in environments:
             problem = f"there is no environment '{target}'. Name one with -t. {suggestion(target, environments)}"
             raise ReadError(problem, Position(file))
-        return [_listed(environments[target], file, texts, target)]
-    return [_listed(_entries(document), file, texts, None)]
+        return [_listed(environments[target], document, target)]
+    return [_listed(_entries(root), document, None)]
 
 
 def _require_known(variables: Mapping[str, Node], names: list[str], file: str, among_others: bool) -> None:
@@ -69,8 +116,8 @@ def _require_known(variables: Mapping[str, Node], names: list[str], file: str, a
             raise ReadError(f"there is no variable '{name}'. {suggestion(name, names)}", Position(file))
 
 
-def _is_bundle(document: Node) -> bool:
-    if not isinstance(document, Map) or "tasks" in document:
+def is_bundle(document: Node) -> bool:
+    if not isinstance(document, Map) or "tasks" in document or is_terraform(document):
         return False
     old_targets = document.get("environments")
     return any(key in document for key in _BUNDLE_KEYS) or (
@@ -89,6 +136,11 @@ def _dbx_environments(document: Node) -> dict[str, list[Map]]:
 def is_record(node: Node) -> bool:
     node = dig(node, "run") or node
     return isinstance(node, Map) and "run_id" in node and ("state" in node or "status" in node)
+
+
+def is_run_list(node: Node) -> bool:
+    runs = node if isinstance(node, Seq) else dig(node, "runs")
+    return isinstance(runs, Seq) and bool(runs) and all(map(is_record, runs))
 
 
 def _is_job(node: Node) -> bool:
@@ -117,7 +169,24 @@ def _is_listed_job(entry: Map) -> bool:
     return isinstance(entry.get("settings"), Map) or _is_job(entry)
 
 
-def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str | None) -> Source:
+def _form(document: Document, entry: Map, settings: Node) -> Form:
+    """A payload is JSON in which every task has its type. Anything looser is a sketch."""
+    if document.is_embedded or not document.texts:
+        return Form.SKETCH
+    is_json = document.texts[document.file].lstrip().startswith(("{", "[")) and not any(
+        key.unquoted for key in entry if isinstance(key, Text)
+    )
+    is_typed = (
+        all(map(type_keys, maps_in(dig(settings, "tasks"))))
+        and "task_key" not in entry
+        and isinstance(next(iter(entry), None), Text)
+    )
+    return Form.API if settings is not entry or (is_json and is_typed) else Form.SKETCH
+
+
+def _listed(entries: list[Map], document: Document, target: str | None) -> Source:
+    """Only dbx has a `target`."""
+    file, texts = document.file, document.texts
     all_settings = [entry.get("settings") or entry.get("new_settings") or entry for entry in entries]
     stem = os.path.basename(file).partition(".")[0] if not file.startswith("<") else ""
     names = [dig(settings, "name") or dig(settings, "run_name") for settings in all_settings]
@@ -130,7 +199,12 @@ def _listed(entries: list[Map], file: str, texts: Mapping[str, str], target: str
     ids = {str(job_id): key for job_id, key in zip(job_ids, keys, strict=True) if job_id is not None}
     jobs: dict[str, Job] = {}
     for key, entry, settings in zip(keys, entries, all_settings, strict=True):
-        job = read_job(place(Text(key), entry.file, entry.mark), settings, ids)
+        job = read_job(
+            place(Text(key), entry.file, entry.mark),
+            settings,
+            ids,
+            Form.DBX if target else _form(document, entry, settings),
+        )
         if missing := missing_pages(entry):
             job = replace(job, tasks=(), faults=(missing,))
         elif is_record(entry):

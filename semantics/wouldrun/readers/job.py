@@ -2,20 +2,27 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault
 from wouldrun.model.fields import ALERT_SECTIONS
-from wouldrun.model.job import Job, Task
+from wouldrun.model.job import Form, Job, Task, is_unknown
 from wouldrun.model.source import Map, Node, Text, dig, place, position_of
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
-from wouldrun.readers.fields import Fields, is_unknown
+from wouldrun.readers.fields import Fields
 from wouldrun.readers.task import read_task, type_keys
 
+# QUEUE-2: Terraform, dbx and API 2.0 leave it off.
+_QUEUED_UNLESS_SET = (Form.SKETCH, Form.API, Form.BUNDLE, Form.RESOURCES)
 
-def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated_edges: bool = False) -> Job:
+
+def read_job(
+    key: Text, settings: Node, ids: Mapping[str, str], form: Form, *, drop_repeated_edges: bool = False
+) -> Job:
     """`ids` maps each `job_id` that a Run Job task may give to the key of that job."""
-    fields = Fields()
+    fields = Fields(form)
     if not isinstance(settings, Map):
         if settings is not None:
             fields.wrong(settings, f"job '{key}'", "a mapping")
@@ -35,11 +42,12 @@ def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated
     if concurrency is None and not is_unknown(settings.get("max_concurrent_runs")):
         concurrency = 1
     if queued is None and not is_unknown(settings.get("queue")) and not is_unknown(dig(queue, "enabled")):
-        queued = True
-    return Job(
+        queued = not single and form in _QUEUED_UNLESS_SET
+    job = Job(
         key=str(key),
         name=str(name if isinstance(name, Text) else key),
         settings=settings,
+        form=form,
         tasks=tuple(tasks),
         parameters=_parameters(settings, fields),
         timeout_ms=0 if single else (fields.integer(settings, "timeout_seconds") or 0) * 1000,
@@ -48,6 +56,7 @@ def read_job(key: Text, settings: Node, ids: Mapping[str, str], *, drop_repeated
         alerts=read_alerts(settings, fields),
         faults=tuple(fields.faults),
     )
+    return job.map_tasks(lambda task: replace(task, in_continuous_job=True)) if job.is_continuous else job
 
 
 def _tasks(key: str, settings: Map, fields: Fields, ids: Mapping[str, str], drop_repeated_edges: bool) -> list[Task]:
@@ -59,6 +68,11 @@ def _tasks(key: str, settings: Map, fields: Fields, ids: Mapping[str, str], drop
     if not entries and not fields.faults:
         fix = "Add tasks. `databricks jobs list` includes them only with --expand-tasks."
         fields.fault(settings, f"job '{key}' has no tasks", fix)
+        # A placeholder deploys. From the API, a job with no list of tasks has had them left out.
+        if fields.form not in (Form.API, Form.SKETCH) or (fields.form is Form.API and "tasks" in settings):
+            fields.faults[-1] = replace(
+                fields.faults[-1], fix="Add tasks, unless it is a placeholder.", severity="info"
+            )
     tasks = []
     for entry in entries:
         fields.task_key = None

@@ -11,8 +11,8 @@ from wouldrun.model.job import Job, Source
 from wouldrun.model.source import Node, Position, dig
 from wouldrun.readers import schema
 from wouldrun.readers.facts import with_facts
-from wouldrun.readers.forms import read_sources
-from wouldrun.readers.sources import Document, find_job, open_document, with_children
+from wouldrun.readers.forms import Document, read_sources
+from wouldrun.readers.sources import find_job, open_document, with_children
 from wouldrun.readers.strict import Item
 
 
@@ -51,13 +51,13 @@ def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | No
     if "definition" in fields:
         if "source" in fields:
             raise fields["source"].error("give 'source' or 'definition', not both")
-        return Document(fields["definition"].node, holder.file, holder.texts)
+        return Document(fields["definition"].node, holder.file, holder.texts, holder.files, is_embedded=True)
     if "source" not in fields:
         return None
     path = os.path.normpath(os.path.join(os.path.dirname(holder.file), fields["source"].text()))
-    if not os.path.exists(path):
+    if not holder.files.is_file(path) and not holder.files.is_folder(path):
         raise ReadError(f"the source '{path}' does not exist", fields["source"].position)
-    document = open_document(os.path.join(".", path) if path == "-" else path)
+    document = open_document(os.path.join(".", path) if path == "-" else path, holder.files)
     if document.is_scenario_file:
         raise fields["source"].error("'source' must name a job file or a bundle, not a scenario file")
     return document
@@ -71,15 +71,7 @@ def sources_of(document: Document, flags: Selection, *, surveying: bool = False)
         if inner is None:
             raise ReadError("a scenario file needs a 'source' or a 'definition'", Position(document.file))
         document, flags = inner, selection_in(fields, flags)
-    return read_sources(
-        document.root,
-        document.file,
-        document.texts,
-        flags.target,
-        flags.variables,
-        every_target=surveying,
-        shared_variables=surveying,
-    )
+    return read_sources(document, flags.target, flags.variables, every_target=surveying, shared_variables=surveying)
 
 
 def load_job(document: Document, flags: Selection) -> Job:
@@ -109,9 +101,7 @@ def changed_job(fields: Mapping[str, Item], holder: Document, flags: Selection, 
     document = definition_in(fields, holder)
     if document is None:
         return None
-    (source,) = read_sources(
-        document.root, document.file, document.texts, flags.target, flags.variables, shared_variables=True
-    )
+    (source,) = read_sources(document, flags.target, flags.variables, shared_variables=True)
     name: str | None = original.key
     if original.key not in source.jobs:
         name = original.name if len(source.jobs) > 1 else None

@@ -5,12 +5,7 @@ from collections.abc import Iterator
 from wouldrun.model.errors import Fault
 from wouldrun.model.source import Map, Node, Seq, Text, dig, maps_in, place, position_of
 
-_KEYED_LISTS = {
-    "tasks": "task_key",
-    "parameters": "name",
-    "job_clusters": "job_cluster_key",
-    "environments": "environment_key",
-}
+_KEYED_LISTS = {"tasks": "task_key", "parameters": "name", "job_clusters": "job_cluster_key"}
 
 
 def merge(base: Node, top: Node) -> Node:

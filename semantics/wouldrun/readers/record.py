@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from wouldrun.model.errors import ReadError
+from wouldrun.model.fields import whole_number
+from wouldrun.model.job import Form
 from wouldrun.model.record import Entry, Record
 from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of
 from wouldrun.model.status import RunStatus, TaskStatus
-from wouldrun.readers.fields import whole_number
-from wouldrun.readers.forms import missing_pages
+from wouldrun.readers.forms import Document, missing_pages
 from wouldrun.readers.job import read_job
-from wouldrun.readers.sources import Document
 
 _ENDED = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
 _SKIPPED = "SKIPPED"
@@ -51,7 +51,7 @@ def read_record(document: Document) -> Record:
     name = run.get("run_name")
     key = place(Text(name if isinstance(name, Text) and name else "run"), run.file, run.mark)
     return Record(
-        job=read_job(key, place(definition, run.file, run.mark), {}),
+        job=read_job(key, place(definition, run.file, run.mark), {}, Form.SKETCH),
         run_id=whole_number(run.get("run_id")),
         latest_repair_id=whole_number(history[-1].get("id")) if history else None,
         status=RunStatus.__members__.get(result, RunStatus.SKIPPED),

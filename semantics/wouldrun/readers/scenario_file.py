@@ -4,9 +4,9 @@ from wouldrun.model.expectation import Case, Property, ScenarioFile
 from wouldrun.model.job import Job
 from wouldrun.readers import schema
 from wouldrun.readers.expectations import read_claims, read_expect, read_including
+from wouldrun.readers.forms import Document
 from wouldrun.readers.loading import Selection, changed_job, file_fields, selection_in
 from wouldrun.readers.scripts import read_parameters, read_scenario
-from wouldrun.readers.sources import Document
 from wouldrun.readers.strict import Item
 
 

@@ -1,61 +1,43 @@
 """A path or Python data to one job, linked to the jobs that it starts."""
 
 import os
-from collections.abc import Mapping
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.model import limits
-from wouldrun.model.errors import ReadError, suggestion
+from wouldrun.model.errors import Fault, ReadError, suggestion
 from wouldrun.model.job import Job, Source
-from wouldrun.model.source import Map, Node, Position
+from wouldrun.model.source import Position
 from wouldrun.model.words import listing
 from wouldrun.readers.bundle import root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS
-from wouldrun.readers.document import parse
-from wouldrun.readers.files import STDIN, read_text
+from wouldrun.readers.document import parse_either
+from wouldrun.readers.files import DISK, STDIN, Files
+from wouldrun.readers.forms import Document, is_bundle
+from wouldrun.readers.terraform_json import is_terraform
 from wouldrun.readers.tree import tree_of
 
 
-class Document(Struct, frozen=True):
-    root: Node
-    file: str
-    texts: Mapping[str, str]
-
-    @property
-    def is_scenario_file(self) -> bool:
-        keys = ("definition", "scenarios", "properties", "source", "facts")
-        return self.file.endswith(SCENARIO_ENDINGS) or (
-            isinstance(self.root, Map)
-            and any(key in self.root for key in keys)
-            and not any(key in self.root for key in ("tasks", "task_key", "resources", "bundle", "targets"))
-        )
-
-
-def open_document(source: object) -> Document:
+def open_document(source: object, files: Files = DISK) -> Document:
     """`source` is a path, `-` for standard input, or Python data."""
     if isinstance(source, Job):
         raise ReadError("this takes a source, such as a path or a dict, and not a job that is already loaded")
     if not isinstance(source, str | os.PathLike):
         return Document(tree_of(source, "<data>"), "<data>", {})
     file = STDIN if source == "-" else str(os.fspath(source))
-    if os.path.isdir(file):
-        file = root_file(file) or _no_bundle(file)
-    text = read_text(file)
-    return Document(parse(text, file), file, {file: text})
+    if files.is_folder(file):
+        file = root_file(file, files) or (file if files.glob(file, "*.tf") else _no_bundle(file, files))
+    if file.endswith(".tf") or files.is_folder(file):
+        return Document(None, file, {}, files, is_terraform_code=True)
+    text, faults = files.text(file), list[Fault]()
+    root = parse_either(text, file, lambda root: is_bundle(root) and not file.endswith(SCENARIO_ENDINGS), faults)
+    return Document(root, file, {} if is_terraform(root) else {file: text}, files, tuple(faults))
 
 
-def _no_bundle(folder: str) -> str:
-    import glob
-
-    below = sorted(glob.glob(os.path.join(glob.escape(folder), "*", "databricks.y*ml")))
-    if below:
-        hint = f"Did you mean {listing(map(os.path.dirname, below), last='or')}?"
-    elif glob.glob(os.path.join(glob.escape(folder), "*.tf")):
-        hint = "Terraform is not read yet: use the output of `databricks jobs get`."
-    else:
-        hint = "Name a bundle's folder or a job file."
+def _no_bundle(folder: str, files: Files) -> str:
+    below = [*files.glob(folder, "*/databricks.y*ml"), *files.glob(folder, "*/*.tf")]
+    hint = "Name a bundle's folder, a folder of .tf files, or a job file."
+    hint = f"Did you mean {listing(dict.fromkeys(map(os.path.dirname, below)), last='or')}?" if below else hint
     raise ReadError(f"this folder has no databricks.yml. {hint}", Position(folder))
 
 
@@ -89,7 +71,7 @@ def with_children(job: Job, source: Source) -> Job:
     level = [job]
     for _ in range(limits.RUN_JOB_DEPTH + 1):
         called = {task.child: None for caller in level for task in caller.all_tasks() if task.child}
-        level = [source.jobs[key] for key in called if key not in children]
+        level = [source.jobs.get(key) or source.neighbours[key] for key in called if key not in children]
         if not level:
             break
         children |= {child.key: child for child in level}

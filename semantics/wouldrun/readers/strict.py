@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from wouldrun.model.durations import parse_duration
 from wouldrun.model.errors import ScenarioError, suggestion
-from wouldrun.model.source import Map, Node, Position, Seq, Text, flag, key_position, position_of
+from wouldrun.model.fields import whole_number
+from wouldrun.model.source import Map, Node, Position, Seq, Text, flag, key_position, position_of, shown
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
-from wouldrun.readers.fields import shown, whole_number
 from wouldrun.readers.schema import Schema
 
 _Word = TypeVar("_Word")

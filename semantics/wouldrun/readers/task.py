@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from wouldrun.model.fields import CLUSTER_FIELDS
-from wouldrun.model.job import Condition, Dependency, ForEach, Task
+from wouldrun.model.fields import CLUSTER_FIELDS, whole_number
+from wouldrun.model.job import Condition, Dependency, ForEach, Task, is_unknown
 from wouldrun.model.source import Map, Seq, Text, place, texts_in
 from wouldrun.model.status import Operator, RunIf
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
-from wouldrun.readers.fields import Fields, is_unknown, whole_number
+from wouldrun.readers.fields import Fields
 
 _PARAMETER_FIELDS = ("base_parameters", "named_parameters", "job_parameters", "parameters", "commands")
 # With several type keys, which is a fault, control flow comes first: the edges rely on it.

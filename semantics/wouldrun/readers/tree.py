@@ -30,8 +30,11 @@ def too_many_nodes(position: Position) -> LimitError:
 class Builder:
     """Containers are opened and closed; `add` puts a value in the innermost one."""
 
-    def __init__(self, file: str) -> None:
-        self.file = file
+    def __init__(self, file: str, *, as_cli: bool = False) -> None:
+        """The Databricks CLI lets the last of two like keys win, and the last of several anchors in a merge."""
+        self.file, self.as_cli = file, as_cli
+        self.repeated: list[tuple[Text, int]] = []  # each with the line on which it was first given
+        self.cli_differs = False
         self.documents: list[Node] = []
         self.items = self.documents  # a mapping's keys and values alternate here until it closes
         self.nodes = 0
@@ -59,7 +62,7 @@ class Builder:
         """The finished container, with how many nodes it holds and how deep it goes."""
         container, outer, before, deepest = self._open.pop()
         if isinstance(container, Map):
-            _fill(container, self.items)
+            self._fill(container, self.items)
         self.items = outer
         height = self._deepest - len(self._open)
         self._deepest = max(self._deepest, deepest)
@@ -71,29 +74,30 @@ class Builder:
             if depth > limits.NESTING:
                 raise too_deep(position_of(self._open[-1][0]))
 
-
-def _fill(mapping: Map, items: list[Node]) -> None:
-    merges: list[Node] = []
-    pairs = iter(items)
-    for key, value in zip(pairs, pairs, strict=True):
-        if not isinstance(key, Text):
-            problem = UNQUOTED_REFERENCE if isinstance(key, Map) else "a mapping's key must be text"
-            raise ReadError(problem, position_of(mapping))
-        if "\xa0" in key and key.unquoted:
-            # As indentation or after a colon it joins the key, which would then pass for an unknown field.
-            raise ReadError(NO_BREAK_SPACE, position_of(key))
-        if key == "<<" and key.unquoted:
-            merges.extend(value if isinstance(value, Seq) else [value])
-        elif key in mapping:
-            first = key_position(mapping, key).line
-            raise ReadError(f"duplicate key '{key}', first given on line {first}. Keep one.", position_of(key))
-        else:
-            mapping[key] = value
-    for merged in merges:
-        if not isinstance(merged, Map):
-            raise ReadError("'<<' must be given a mapping, or a list of mappings", position_of(mapping))
-        for name, value in merged.items():
-            mapping.setdefault(name, value)
+    def _fill(self, mapping: Map, items: list[Node]) -> None:
+        merges: list[Node] = []
+        pairs = iter(items)
+        for key, value in zip(pairs, pairs, strict=True):
+            if not isinstance(key, Text):
+                problem = UNQUOTED_REFERENCE if isinstance(key, Map) else "a mapping's key must be text"
+                raise ReadError(problem, position_of(mapping))
+            if "\xa0" in key and key.unquoted:
+                # As indentation or after a colon it joins the key, which would then pass for an unknown field.
+                raise ReadError(NO_BREAK_SPACE, position_of(key))
+            if key == "<<" and key.unquoted:
+                merges.extend(value if isinstance(value, Seq) else [value])
+            elif key in mapping:
+                self.repeated.append((key, key_position(mapping, key).line if len(self.repeated) < 100 else 0))
+                del mapping[key]
+                mapping[key] = value
+            else:
+                mapping[key] = value
+        self.cli_differs |= len(merges) > 1
+        for merged in reversed(merges) if self.as_cli else merges:
+            if not isinstance(merged, Map):
+                raise ReadError("'<<' must be given a mapping, or a list of mappings", position_of(mapping))
+            for name, value in merged.items():
+                mapping.setdefault(name, value)
 
 
 def tree_of(value: object, file: str) -> Node:

@@ -97,7 +97,7 @@ def _placed(value: msgspec.Struct) -> Data:
 
 def findings_data(findings: "Findings") -> Data:
     data = _fields(findings, "jobs", "complete", "findings", "ignored", "undecided", "unchecked_targets")
-    return data | {"errors": [_placed(error) for error in findings.errors]}
+    return data | {name: [_placed(each) for each in getattr(findings, name)] for name in ("errors", "skipped")}
 
 
 def suite_data(suite: "Suite") -> Data:

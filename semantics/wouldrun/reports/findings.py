@@ -24,6 +24,11 @@ def tally(result: Findings, shown: Sequence[Finding]) -> str:
         text += f" Other targets were not checked: {listing(result.unchecked_targets, 6)}. Name one with -t."
     if result.errors:
         text += f" {counted(len(result.errors), 'input')} could not be used."
+    if result.skipped:
+        text += (
+            f" Skipped {counted(len(result.skipped), 'job or file', 'jobs or files')}: "
+            f"{listing((str(each.position) for each in result.skipped), 4)}."
+        )
     if result.undecided:
         text += f" The budget ran out for {listing(result.undecided)}, so the check is partial. Raise it with --budget."
     return text
@@ -54,6 +59,8 @@ def findings_text(result: Findings, shown: Sequence[Finding], texts: Mapping[str
             yield _excerpt(lines_of(finding.file)[finding.line - 1], finding, width)
         details = as_text([[Heading(""), *_details(finding)]], width)
         yield details.removeprefix("\n") + "\n"
+    for each in result.skipped:
+        yield as_text([[Prose(f"{each.position}: skipped: {each.message}")]], width) + "\n"
     scope = "Behaviour is judged over every mix of failures and branches."
     hint = " `wouldrun explain CHECK` says more." if shown else ""
     yield as_text([[Prose(tally(result, shown)), Prose(scope + hint)]], width)

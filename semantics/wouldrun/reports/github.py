@@ -31,6 +31,8 @@ def findings_github(result: "Findings", shown: "Sequence[Finding]") -> Iterator[
         yield _annotation(level, finding.position, finding.check, full_message(finding))
     for error in result.errors:
         yield _annotation("error", error.position, "wouldrun", error.message)
+    for each in result.skipped:
+        yield _annotation("notice", each.position, "wouldrun", f"Skipped: {each.message}")
     for job in result.undecided:
         yield _annotation("warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked.")
 

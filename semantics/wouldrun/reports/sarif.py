@@ -14,8 +14,8 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.INFO: 
 
 
 def _message(text: str) -> Data:
-    # Viewers read `[text](target)` in a message as a link.
-    return {"text": re.sub(r"\](?=\()", r"\\]", text)}
+    # Viewers read `[text](target)` in a message as a link, and single braces as a placeholder.
+    return {"text": re.sub(r"\](?=\()", r"\\]", text).replace("{", "{{").replace("}", "}}")}
 
 
 def _locations(position: Position) -> list[Data]:
@@ -30,8 +30,8 @@ def findings_sarif(result: Findings, shown: Sequence[Finding], version: str) -> 
         {
             "id": check.name,
             "shortDescription": {"text": check.name.replace("-", " ").capitalize()},
-            "fullDescription": {"text": check.reason},
-            "help": {"text": f"{check.reason} See `wouldrun explain {check.name}`."},
+            "fullDescription": _message(check.reason),
+            "help": _message(f"{check.reason} See `wouldrun explain {check.name}`."),
             "defaultConfiguration": {"level": _LEVELS[check.severity]},
         }
         for check in CHECKS

@@ -12,7 +12,7 @@ TASK_VALUE_BYTES = 48 * 1024
 
 def job_parameters(job: Job, overrides: Mapping[str, Resolved], prefix: str = "") -> dict[str, Resolved]:
     def job_name(reference: Reference) -> Resolved | None:
-        return resolve(job.name) if reference.path == ("job", "name") else None
+        return resolve(job.name_prefix + job.name) if reference.path == ("job", "name") else None
 
     return {name: resolve(default, job_name, prefix) for name, default in job.parameters.items()} | dict(overrides)
 
@@ -57,7 +57,7 @@ def fixed_lookup(
         text: object = None
         match reference.path:
             case ("job", "name"):
-                text = job.name
+                text = job.name_prefix + job.name
             case ("job", "trigger", "type") if in_child:
                 text = "run_job_task"
             case ("job", "repair_count") if repairs is not None:

@@ -10,7 +10,7 @@ from wouldrun.model.job import SUBSTITUTION
 from wouldrun.model.status import FAILURES, TaskStatus
 
 BRACES = re.compile(r"\{\{([^{}]*)\}\}")
-_NAME = r"(?:`[^`]+`|[\w-]+)"
+_NAME = r"(?:`[^`]+`|\[[^\[\]]+\]|[\w-]+)"
 _PATH = re.compile(rf"{_NAME}(?:\.{_NAME})*")
 
 NAMESPACES = ("job", "task", "tasks", "workspace", "input", "backfill")
@@ -98,7 +98,7 @@ def parse_reference(inside: str) -> Reference | None:
     inside = DEPRECATED.get(inside, inside) if inside != "task_retry_count" else inside
     if not _PATH.fullmatch(inside):
         return None
-    path = tuple(name.strip("`") for name in re.findall(_NAME, inside))
+    path = tuple(name[1:-1] if name[0] in "`[" else name for name in re.findall(_NAME, inside))
     return Reference(path) if path[0] in NAMESPACES or inside in DEPRECATED else None
 
 

@@ -43,11 +43,12 @@ class Policy(Struct, frozen=True):
 
 
 def auto_optimized(task: Task) -> bool:
-    return task.kind in _SERVERLESS_KINDS and not task.names_compute and not task.disable_auto_optimization
+    opted_out = task.names_compute or task.disable_auto_optimization or task.in_continuous_job
+    return task.kind in _SERVERLESS_KINDS and not opted_out
 
 
 def policy_of(task: Task, rules: Rules) -> Policy:
-    if task.condition or task.for_each:
+    if task.condition or task.for_each or task.in_continuous_job:  # RETRY-5, RETRY-6
         return Policy(0, 0, 0, task.timeout_ms)
     asked = None if task.max_retries == UNLIMITED else task.max_retries
     unasked = not rules.follows_documentation(Doubt.SERVERLESS_RETRY) and asked == 0 and auto_optimized(task)

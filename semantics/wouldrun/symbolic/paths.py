@@ -182,12 +182,16 @@ class Paths:
         groups = self._alike(step, items)
         step.iterations = []
         for indices in groups:
-            path = f"{step.path}[{indices[0] if len(groups) > 1 or self._is_apart(step) else '*'}]"
+            path = f"{step.path}[{indices[0] if len(groups) > 1 or self._is_spoken_of(step) else '*'}]"
             step.iterations.append(self._step(frame, path, task.body, step, indices))
             self._follow(step.iterations[-1], None if step.open_length else items[indices[0]])
 
     def _is_apart(self, step: Step) -> bool:
         return without_indices(step.path) in self.focus.apart
+
+    def _is_spoken_of(self, step: Step) -> bool:
+        name = without_indices(step.path)
+        return name in self.focus.apart or name in self.focus.named_iterations or name in self.focus.some_iteration
 
     def _by_default(self, value: Resolved) -> Resolved:
         parts = [

@@ -1,0 +1,142 @@
+"""What the Databricks CLI rejects about a bundle's jobs, beyond the jobs' own fields (BUNDLE-4)."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from wouldrun.model.errors import Fault, nearest
+from wouldrun.model.fields import fields_of
+from wouldrun.model.job import SUBSTITUTION, Job
+from wouldrun.model.source import Map, Node, Position, Text, dig, key_position, position_of, shown, texts_in
+
+_TARGET_FIELDS = frozenset(
+    [
+        "default",
+        "mode",
+        "presets",
+        "compute_id",
+        "cluster_id",
+        "bundle",
+        "workspace",
+        "artifacts",
+        "resources",
+        "variables",
+        "git",
+        "run_as",
+        "sync",
+        "permissions",
+    ]
+)
+_NOT_TEXT = frozenset({"timeout_seconds", "max_concurrent_runs", "enabled"})
+
+
+def invalid(position: Position, message: str, fix: str) -> Fault:
+    return Fault("invalid-bundle", position, None, message, fix, rule="BUNDLE-4")
+
+
+def repeated_resources(files: Sequence[Map]) -> dict[str, list[Fault]]:
+    """For each job, the other places that define its key, for a resource of any kind."""
+    places: dict[str, list[tuple[str, Text]]] = {}
+    for resources in (file.get("resources") for file in files):
+        for kind, defined in resources.items() if isinstance(resources, Map) else ():
+            for key in defined if isinstance(defined, Map) else ():
+                places.setdefault(key, []).extend([(kind, key)] if isinstance(key, Text) else ())
+    fix = "Give each a key of its own. Only a target can override a resource."
+    return {
+        key: [
+            invalid(
+                position_of(each), f"the key '{key}' is already that of a resource at {position_of(uses[0][1])}", fix
+            )
+            for _, each in uses[1:]
+        ]
+        for key, uses in places.items()
+        if uses[1:] and any(kind == "jobs" for kind, _ in uses)
+    }
+
+
+def dangling(unresolved: Collection[str], config: Node, resources: Node) -> dict[str, tuple[str, str]]:
+    """Of the references that have no value, those that name nothing, each with the problem and the fix."""
+    found = {}
+    for path in unresolved:
+        kind, *steps = re.findall(r"[^.\[\]]+", path)
+        if kind in ("var", "variables") and steps:
+            what, name, names = "variable", steps[0], dig(config, "variables")
+        elif kind == "resources" and steps[1:] and resources is not None:
+            what, name, names = f"resource under {steps[0]}", steps[1], dig(resources, steps[0])
+        else:
+            continue
+        if name not in (known := names if isinstance(names, Map) else Map()):
+            near = nearest(name, known)
+            found[path] = (
+                f"${{{path}}} names no {what} of this bundle",
+                f"Did you mean '{near}'?" if near else "Declare it.",
+            )
+    return found
+
+
+def of_job(key: Text, job: Job, base: Node, override: Node, dangling: Mapping[str, tuple[str, str]]) -> Iterator[Fault]:
+    """`base` and `override` are the job as it is written, before variables are filled in."""
+    if SUBSTITUTION.search(key):
+        yield invalid(
+            position_of(key), "a resource's key may not hold a variable", "Put the variable in its name instead."
+        )
+    if base is None and override is None and not job.settings:
+        yield invalid(position_of(key), f"job '{key}' is given no settings", "Define it, or remove the key.")
+    for name in ("deployment_id", "version_id"):
+        if isinstance(node := dig(base, "deployment", name) or dig(override, "deployment", name), Text):
+            yield invalid(position_of(node), f"deployment.{name} is set by the CLI alone", "Remove it.")
+    yield from _unmergeable(key, base, override)
+    for text in texts_in(job.settings) if dangling else ():
+        for path in dict.fromkeys(SUBSTITUTION.findall(text)):
+            if path in dangling:
+                yield Fault("dangling-reference", position_of(text), None, *dangling[path], rule="BUNDLE-4")
+
+
+def _unmergeable(name: str, base: Node, top: Node) -> Iterator[Fault]:
+    """The CLI merges a target before it fills variables in, when a reference is still text."""
+    if isinstance(base, Map) and isinstance(top, Map):
+        for key, value in top.items():
+            yield from _unmergeable(key, base.get(key), value)
+    elif base is not None and top is not None:
+        references = [each for each in (base, top) if isinstance(each, Text) and SUBSTITUTION.fullmatch(each)]
+        if len(references) == 1 and (name in _NOT_TEXT or not (isinstance(base, Text) and isinstance(top, Text))):
+            message = f"the target's {name} is {shown(top)}, which the CLI cannot merge with {shown(base)}"
+            yield invalid(position_of(top), message, "Use the variable alone, and give it another value in the target.")
+
+
+def of_target(config: Node, target: Node, presets: Node) -> Iterator[Fault]:
+    declared, assigned, mode = dig(config, "variables"), dig(target, "variables"), dig(target, "mode")
+    names = declared if isinstance(declared, Map) else Map()
+    for name in assigned if isinstance(assigned, Map) else ():
+        if name not in names and isinstance(assigned, Map) and (names or dig(config, "bundle")):  # else a sketch
+            near = nearest(name, names)
+            fix = f"Did you mean '{near}'?" if near else "Declare it under variables."
+            message = f"the target sets '{name}', which is no variable of this bundle"
+            yield Fault("dangling-reference", key_position(assigned, name), None, message, fix, rule="BUNDLE-4")
+    if isinstance(mode, Text) and mode not in ("development", "production", "") and "${" not in mode:
+        yield invalid(position_of(mode), f"'{mode}' is no mode", "Use development or production.")
+    if isinstance(pause := dig(presets, "trigger_pause_status"), Text) and "${" not in pause:
+        if pause not in ("PAUSED", "UNPAUSED", ""):
+            yield invalid(position_of(pause), f"'{pause}' is no trigger_pause_status", "Use PAUSED or UNPAUSED.")
+        elif pause == "UNPAUSED" and mode == "development":
+            yield invalid(
+                position_of(pause),
+                "development mode may not unpause every trigger",
+                "Set pause_status on the job instead.",
+            )
+    for level in (config, target, dig(config, "resources"), dig(target, "resources")):
+        yield from _misplaced(level) if isinstance(level, Map) else ()
+
+
+def _misplaced(level: Map) -> Iterator[Fault]:
+    """A job's setting that stands outside any job. One that holds an anchor for the jobs to use is told by its type."""
+    for name, value in level.items():
+        if (
+            name in fields_of("JobSettings")
+            and name not in _TARGET_FIELDS
+            and name != "environments"
+            and value
+            and not level.holds_anchor(name)
+        ):
+            message = f"'{name}' is a setting of a job, and has no effect here"
+            fix = "Move it under resources.jobs.KEY."
+            yield Fault("misspelt-field", key_position(level, name), None, message, fix, rule="VALID-13")

@@ -1,0 +1,88 @@
+"""What the CLI changes in a bundle's jobs once they are merged: presets, the mode, and a cluster override."""
+
+import os
+import re
+
+from wouldrun.model.fields import CLUSTER_FIELDS, whole_number
+from wouldrun.model.source import LINE_SHIFT, Map, Node, Seq, Text, dig, maps_in, place, with_fields
+
+_DEVELOPMENT = {
+    "jobs_max_concurrent_runs": "4",
+    "trigger_pause_status": "PAUSED",
+    "name_prefix": "[dev ${workspace.current_user.short_name}] ",
+}
+_COMPUTE = (*CLUSTER_FIELDS, "environment_key")
+
+
+class Presets:
+    """`is_applied` is for the CLI's own output, which has them in it already."""
+
+    def __init__(self, presets: Node, bundle: Node, file: str, *, is_applied: bool) -> None:
+        by_mode = _DEVELOPMENT if dig(bundle, "mode") == "development" else {}
+        self._values: dict[str, Node] = {name: place(Text(value), file) for name, value in by_mode.items()}
+        self._values |= {name: each for name in _DEVELOPMENT if (each := dig(presets, name)) and each != "0"}
+        self._cluster = dig(bundle, "cluster_id") or dig(bundle, "compute_id")
+        prefix = self._values.get("name_prefix")
+        self.name_prefix = str(prefix) if isinstance(prefix, Text) and not is_applied else ""
+
+    def with_job(self, job: Map) -> Map:
+        changes: dict[str, Node] = {}
+        limit, preset = job.get("max_concurrent_runs"), self._values.get("jobs_max_concurrent_runs")
+        if preset and (limit is None or whole_number(limit) == 0):
+            changes["max_concurrent_runs"] = preset
+        for name in ("schedule", "trigger", "continuous") if "trigger_pause_status" in self._values else ():
+            if isinstance(trigger := job.get(name), Map) and not trigger.get("pause_status"):
+                changes[name] = with_fields(trigger, pause_status=self._values["trigger_pause_status"])
+        if self._cluster and isinstance(tasks := job.get("tasks"), Seq):
+            changes["tasks"] = place(Seq(map(self._on_cluster, tasks)), tasks.file, tasks.mark)
+        return with_fields(job, **changes) if changes else job
+
+    def _on_cluster(self, task: Node) -> Node:
+        if isinstance(task, Map) and isinstance(loop := task.get("for_each_task"), Map):
+            return with_fields(task, for_each_task=with_fields(loop, task=self._on_cluster(loop.get("task"))))
+        if isinstance(task, Map) and any(task.get(name) is not None for name in _COMPUTE):
+            return with_fields(task, **{**dict.fromkeys(_COMPUTE), "existing_cluster_id": self._cluster})
+        return task
+
+    def with_pipelines(self, resources: Map | None) -> Map | None:
+        """Pausing triggers also makes each pipeline a triggered one."""
+        pipelines = dig(resources, "pipelines")
+        if resources is None or not isinstance(pipelines, Map) or self._values.get("trigger_pause_status") != "PAUSED":
+            return resources
+        paused = {
+            key: with_fields(each, continuous=None, paused_continuous=each.get("continuous"))
+            for key, each in pipelines.items()
+            if isinstance(each, Map)
+        }
+        return with_fields(resources, pipelines=with_fields(pipelines, **paused))
+
+
+def relocated(config: Map, folder: str) -> Map:
+    """With `--include-locations`, the CLI's output says where each job and task is written. They are moved there."""
+    files, places = dig(config, "__locations", "files"), dig(config, "__locations", "locations")
+    if not isinstance(files, Seq) or not isinstance(places, Map):
+        return config
+    for path in sorted(places, key=len):  # a job before its tasks
+        found, where = re.fullmatch(r"resources\.jobs\.([^.]+)(?:\.tasks\[([0-9]{1,9})\])?", path), places[path]
+        numbers = (
+            [whole_number(each) or 0 for each in where[0]]
+            if isinstance(where, Seq) and where and isinstance(where[0], Seq)
+            else []
+        )
+        if not found or len(numbers) != 3 or min(numbers) < 0 or numbers[0] >= len(files):
+            continue
+        job = dig(config, "resources", "jobs", found[1])
+        pending: list[Node] = [job] if found[2] is None else [*maps_in(dig(job, "tasks"))[int(found[2]) :][:1]]
+        file = os.path.normpath(os.path.join(folder, str(files[numbers[0]])))
+        while pending:
+            node = pending.pop()
+            if isinstance(node, Text | Map | Seq):
+                node.file, node.mark = file, numbers[1] << LINE_SHIFT | numbers[2] << 1 | node.mark & 1
+                pending += (
+                    [*(key for key in node if isinstance(key, Text)), *node.values()]
+                    if isinstance(node, Map)
+                    else node
+                    if isinstance(node, Seq)
+                    else ()
+                )
+    return config

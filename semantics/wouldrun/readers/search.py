@@ -1,0 +1,189 @@
+"""Everything that `check` should look at, for the paths that it was given."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from wouldrun.model.errors import Error, ReadError
+from wouldrun.model.job import Form, Job, Source
+from wouldrun.model.source import Position, dig
+from wouldrun.readers.bundle import root_file
+from wouldrun.readers.discovery import SCENARIO_ENDINGS, walk
+from wouldrun.readers.document import WAY_ROUND
+from wouldrun.readers.files import read_text
+from wouldrun.readers.forms import Document, is_record, is_run_list
+from wouldrun.readers.loading import Selection, file_fields, selection_in, sources_of
+from wouldrun.readers.sources import find_job, no_job, open_document
+from wouldrun.readers.strict import Item
+from wouldrun.readers.terraform_json import is_terraform
+
+_LOOKS_LIKE_A_JOB = re.compile(r"""\b(?:task_key|\w+_task)["']?\s*:""")
+_TERRAFORM_JOB = re.compile(r'\bresource\s+"?databricks_job\b')
+_UNREAD = {
+    (".py",): (re.compile(r"\bdatabricks\.bundles\.jobs\b"), f"jobs defined in Python are not read. {WAY_ROUND}"),
+    (".j2", ".jinja", ".jinja2", ".tmpl"): (_LOOKS_LIKE_A_JOB, "templates are not read. Render it first."),
+    (".tfstate",): (re.compile('"databricks_job"'), "state is read only when it is named"),
+}
+
+
+class Found(Struct, frozen=True, kw_only=True):
+    """One file or bundle. `sources` has one entry for each target, and `keys` the jobs asked for."""
+
+    origin: object
+    document: Document
+    sources: list[Source]
+    keys: frozenset[str] | None
+    fields: dict[str, Item]  # a scenario file's
+
+    def jobs(self, source: Source) -> list[Job]:
+        return [job for key, job in source.jobs.items() if self.keys is None or key in self.keys]
+
+
+class Skipped(Struct, frozen=True):
+    """A job that a search came across and does not check. That is said, and fails nothing."""
+
+    position: Position
+    message: str
+
+
+def find_jobs(origin: object, selection: Selection, exclude: Sequence[str]) -> Iterator[Found | Skipped | Error]:
+    """A folder is searched, unless it is a bundle with jobs. `exclude` holds absolute glob patterns for that search."""
+    folder = os.fspath(origin) if isinstance(origin, str | os.PathLike) else None
+    if folder is None or not os.path.isdir(folder):
+        yield _attempt(origin, selection)
+        return
+    if root_file(folder):
+        root = _attempt(origin, selection, searched=True)
+        if isinstance(root, Error) or any(source.jobs for source in root.sources):
+            yield root if isinstance(root, Error) or _has_jobs(root) else _attempt(origin, selection)
+            return
+    found = list(_search(folder, selection, exclude))
+    yield from found
+    if all(isinstance(each, Skipped) for each in found):
+        named = f" '{selection.job}'" if selection.job else ""
+        but = "".join(f"\n  {each.position}: {each.message}" for each in found[:5] if isinstance(each, Skipped))
+        yield ReadError(
+            f"no job{named} found in this folder or below it{', that can be read:' * bool(but)}{but}", Position(folder)
+        )
+
+
+def _has_jobs(found: Found) -> bool:
+    return any(found.jobs(source) for source in found.sources if source.chosen)
+
+
+def _search(folder: str, selection: Selection, exclude: Sequence[str]) -> Iterator[Found | Skipped | Error]:
+    folders = list(walk(folder))
+    bundles = [parent for parent, _ in folders if root_file(parent)]
+    seen: set[str] = set()
+
+    def is_excluded(path: str) -> bool:
+        full = os.path.abspath(path)
+        return any(fnmatch(full, glob) or fnmatch(full, f"{glob}/*") for glob in exclude)
+
+    for path in bundles:
+        if is_excluded(path):
+            yield Skipped(Position(path), "the settings exclude it")
+            continue
+        found = _attempt(path, selection, searched=True)
+        seen.update(
+            map(os.path.abspath, found.sources[0].texts) if isinstance(found, Found) else [os.path.abspath(path)]
+        )
+        if isinstance(found, Error) and not (root_file(path) or "").endswith(("databricks.yml", "databricks.yaml")):
+            yield Skipped(found.position or Position(path), found.message)
+        elif isinstance(found, Error) or any(map(found.jobs, found.sources)):
+            yield found
+    for parent, names in folders:
+        above = [
+            os.path.abspath(each)
+            for each in bundles
+            if f"{os.path.abspath(parent)}{os.sep}".startswith(os.path.abspath(each) + os.sep)
+        ]
+        if any(each in seen or is_excluded(each) for each in above):  # its bundle has been reported, or left out, whole
+            continue
+        paths = [os.path.normpath(os.path.join(parent, name)) for name in names if not name.endswith(SCENARIO_ENDINGS)]
+        code = [path for path in paths if path.endswith(".tf") and _holds(path, _TERRAFORM_JOB)]
+        jobs = [
+            path
+            for path in paths
+            if path.endswith((".yml", ".yaml", ".json"))
+            and os.path.abspath(path) not in seen
+            and _holds(path, _LOOKS_LIKE_A_JOB)
+        ]
+        for path in (*[parent] * bool(code), *jobs):
+            if is_excluded(path):
+                yield Skipped(Position(path), "the settings exclude it")
+            else:
+                yield from _searched(
+                    code[0] if path == parent and root_file(parent) else path,
+                    selection,
+                    in_bundle=bool(above),
+                    is_code=path == parent,
+                )
+        for endings, (pattern, problem) in _UNREAD.items():
+            yield from (
+                Skipped(Position(path), problem) for path in paths if path.endswith(endings) and _holds(path, pattern)
+            )
+
+
+def _searched(path: str, selection: Selection, *, in_bundle: bool, is_code: bool) -> Iterator[Found | Skipped | Error]:
+    found = _attempt(path, selection, searched=True)
+    if isinstance(found, Error):
+        yield (
+            Skipped(found.position or Position(path), found.message)
+            if in_bundle or is_code or path.endswith(".tf.json")
+            else found
+        )
+    elif is_record(found.document.root) or is_run_list(found.document.root):
+        return
+    elif in_bundle and dig(found.document.root, "resources") and not is_terraform(found.document.root):
+        yield Skipped(Position(path), "its bundle does not include it")
+    else:
+        jobs = found.jobs(found.sources[0])
+        unread = {
+            job.key: fault
+            for job in jobs
+            for fault in job.faults
+            if fault.check == "unresolved-variable" and job.form in (Form.TERRAFORM_CODE, Form.TERRAFORM_JSON)
+        }
+        yield from (
+            Skipped(fault.position, f"job '{key}': {fault.message}. {fault.fix}") for key, fault in unread.items()
+        )
+        found = replace(found, keys=frozenset(job.key for job in jobs) - unread.keys()) if unread else found
+        if any(map(found.jobs, found.sources)):
+            yield found
+
+
+def _holds(path: str, pattern: re.Pattern[str]) -> bool:
+    try:
+        return os.path.isfile(path) and bool(pattern.search(read_text(path)))
+    except Error:
+        return False
+
+
+def _attempt(origin: object, selection: Selection, *, searched: bool = False) -> Found | Error:
+    try:
+        return found_in(open_document(origin), origin, selection, searched=searched)
+    except Error as error:
+        return error
+
+
+def found_in(document: Document, origin: object, selection: Selection, *, searched: bool = False) -> Found:
+    if searched and (is_record(document.root) or is_run_list(document.root)):
+        return Found(
+            origin=origin, document=document, sources=[Source(file=document.file, jobs={})], keys=None, fields={}
+        )
+    fields = file_fields(document) if document.is_scenario_file else {}
+    sources = sources_of(document, selection, surveying=True)
+    chosen = [source for source in sources if source.chosen and source.jobs]
+    if not chosen and not searched:
+        raise no_job(sources[0])
+    keys = None
+    if name := selection_in(fields, selection).job:
+        keys = frozenset(key for each in chosen for key, job in each.jobs.items() if name in (key, job.name))
+        if not keys and not searched:
+            keys = frozenset({find_job(chosen[0], name).key})
+    return Found(origin=origin, document=document, sources=sources, keys=keys, fields=fields)
