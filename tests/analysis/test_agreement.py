@@ -296,3 +296,44 @@ def test_a_duration_says_what_it_rests_on(write):
     for command in ("run", "duration"):
         text = flat(cli(command, file).stdout)
         assert ("1 task with no known duration" in text, "max_duration in facts" in text) == (True, True)
+
+
+def test_the_longest_run_has_a_command_when_a_condition_counts_attempts():
+    counted = job(
+        task("extract", max_retries=2, timeout_seconds=900),
+        gate("many", "{{tasks.extract.execution_count}}", "GREATER_THAN", "2", "extract"),
+        task("load", "extract", timeout_seconds=1000),
+    )
+    scenario = wouldrun.duration(counted).witness.scenario
+    assert wouldrun.simulate(counted, **scenario).duration_seconds == 3 * 900 + 1000
+
+
+@pytest.mark.parametrize(("shorter", "equivalent"), [(60, False), (4000, False), (6000, True)])
+def test_a_shorter_job_timeout_is_a_difference_if_a_run_can_outlast_it(shorter, equivalent):
+    tasks = [task("a", timeout_seconds=3000), task("b", "a", timeout_seconds=3000)]
+    result = wouldrun.diff(job(*tasks), job(*tasks, timeout_seconds=shorter), including=["job-timeout"])
+    assert result.equivalent is equivalent
+    assert equivalent or ("SUCCESS", "TIMEDOUT") in [(each.old.status, each.new.status) for each in result.differences]
+
+
+def test_a_childs_alerts_and_retries_show_in_the_diff_of_its_parent():
+    def parent(retries, **settings):
+        jobs = {
+            "p": definition(task("call", **calls("c"))),
+            "c": definition(task("x", max_retries=retries), **settings),
+        }
+        return wouldrun.load({"resources": {"jobs": jobs}}, job="p")
+
+    changes = wouldrun.diff(parent(0, email_notifications={"on_failure": ["a@example.com"]}), parent(3)).changes
+    assert [(each.task_key, each.what, each.new) for each in changes] == [
+        ("call/", "on_failure", "nobody"),
+        ("call/x", "max_attempts", 4),
+    ]
+
+
+def test_a_proof_about_every_task_says_that_a_child_has_more():
+    jobs = {"p": definition(task("call", **calls("c"))), "c": definition(task("x"))}
+    proof = wouldrun.prove(
+        wouldrun.load({"resources": {"jobs": jobs}}, job="p"), when={"tasks": {"*": "FAILED"}}, then={"run": "FAILED"}
+    )
+    assert ["'*/*'" in each.text for each in proof.notes] == [True]

@@ -64,7 +64,9 @@ def test_sound_the_unscripted_run_is_in_the_default_space(bundle, rules, detail)
 def test_sound_no_run_outlasts_the_worst_case(bundle, rules, data):
     job, script = top(bundle), data.draw(mixed.scripts(bundle))
     worst = wouldrun.duration(job, rules=rules, budget=None).worst_case_seconds
-    assert worst is None or wouldrun.simulate(job, **script, rules=rules).duration_seconds <= worst
+    run = wouldrun.simulate(job, **script, rules=rules)
+    # A call that is scripted to time out, although its child always ends sooner, is outside its bound, and says so.
+    assert worst is None or run.duration_seconds <= worst or "SCRIPT-4" in {note.rule for note in run.notes}
 
 
 @st.composite

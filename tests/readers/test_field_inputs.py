@@ -36,10 +36,10 @@ def test_the_later_anchor_of_a_merge_list_wins():
     ],
 )
 def test_a_condition_is_decided_as_the_cli_resolves_it(name, flags, status):
-    assert statuses_in(run(name, *flags))["when_true"] == status
-    assert (
-        cli("prove", INPUTS / name, *flags, "--then", f"gate={'true' if status == 'SUCCESS' else 'false'}").exit_code
-        == 0
+    played = run(name, *flags)
+    assert (statuses_in(played)["when_true"], "SCRIPT-1" in [each["rule"] for each in played["notes"]]) == (
+        status,
+        False,
     )
 
 

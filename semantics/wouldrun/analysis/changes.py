@@ -7,7 +7,7 @@ from msgspec import Struct
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.worst_case import WorstCases, run_bound
 from wouldrun.model.durations import seconds
-from wouldrun.model.job import Alerts
+from wouldrun.model.job import Alerts, Task
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import Resolved
 from wouldrun.rules.retries import policy_of
@@ -15,10 +15,14 @@ from wouldrun.rules.rule_sets import Rules
 from wouldrun.rules.run import disabled_tasks
 
 Measure = float | str | None
+Measures = dict[tuple[str | None, str], Measure]
 
 
 class Change(Struct, frozen=True):
-    """`task_key` is None for the job as a whole. A value of None is unlimited."""
+    """`task_key` is None for the job as a whole, and `call/` for the job that `call` starts.
+
+    None as a value is unlimited.
+    """
 
     task_key: str | None
     what: str
@@ -27,11 +31,11 @@ class Change(Struct, frozen=True):
 
 
 def changes_between(old: Plan, new: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> list[Change]:
-    before, after = _measures(old, rules, pinned), _measures(new, rules, pinned)
+    before, after = (_measures(plan, rules, pinned) | _below(plan, rules) for plan in (old, new))
     return [Change(*name, before[name], value) for name, value in after.items() if before.get(name, value) != value]
 
 
-def _measures(plan: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> dict[tuple[str | None, str], Measure]:
+def _measures(plan: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> Measures:
     job, graph = plan.job, plan.graph
     cases = WorstCases(job.children, plan.child_graphs, rules)
     bounds = cases.of_tasks(
@@ -40,17 +44,36 @@ def _measures(plan: Plan, rules: Rules, pinned: Mapping[str, Resolved]) -> dict[
         job_parameters(job, pinned),
         disabled_tasks(rules, job, graph, (task.key for task in job.tasks if task.disabled)),
     )
-    measures: dict[tuple[str | None, str], Measure] = {
-        (None, "worst_case_seconds"): seconds(run_bound(job, graph, bounds))
-    }
+    measures: Measures = {(None, "worst_case_seconds"): seconds(run_bound(job, graph, bounds))}
     measures |= {(None, f"parameters.{name}"): default for name, default in job.parameters.items()}
     measures[None, "on_failure"] = _told(job.alerts)
     for task in job.tasks:
-        measures[task.key, "on_failure"] = _told(task.alerts)
-        policy = policy_of(task.body, rules)
-        measures[task.key, "max_attempts"] = None if policy.after_failure is None else policy.after_failure + 1
-        measures[task.key, "retry_on_timeout"] = "true" if task.body.retry_on_timeout else "false"
+        measures |= _of_task(task.key, task, rules)
         measures[task.key, "worst_case_seconds"] = seconds(bounds[task.key])
+    return measures
+
+
+def _of_task(path: str, task: Task, rules: Rules) -> Measures:
+    retries = policy_of(task.body, rules).after_failure
+    return {
+        (path, "on_failure"): _told(task.alerts),
+        (path, "max_attempts"): None if retries is None else retries + 1,
+        (path, "retry_on_timeout"): "true" if task.body.retry_on_timeout else "false",
+    }
+
+
+def _below(plan: Plan, rules: Rules) -> Measures:
+    """The alerts and attempts of each child job, under the first path that reaches it."""
+    measures: Measures = {}
+    calls, seen = [(task.key, task) for task in plan.job.tasks], set[str]()
+    for path, caller in calls:
+        if (key := caller.body.child or "") in plan.child_graphs and key not in seen:
+            seen.add(key)
+            child = plan.job.children[key]
+            measures[f"{path}/", "on_failure"] = _told(child.alerts)
+            for task in child.tasks:
+                measures |= _of_task(f"{path}/{task.key}", task, rules)
+                calls.append((f"{path}/{task.key}", task))
     return measures
 
 

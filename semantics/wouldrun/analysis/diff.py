@@ -1,18 +1,23 @@
 """Whether two definitions behave alike, and the smallest scenarios in which they do not."""
 
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from math import inf
 from typing import Any
 
 from msgspec import Struct
 
 from wouldrun.analysis.changes import Change, changes_between
 from wouldrun.analysis.doubts import notes_on
+from wouldrun.analysis.duration import Bounds
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import parameter_names, require_parameters
 from wouldrun.evaluator.questions import Question
 from wouldrun.evaluator.variation import Variation
 from wouldrun.explanations.doubts import unshown_note
-from wouldrun.model.job import Note
+from wouldrun.model.job import Note, Task
+from wouldrun.model.scenario import Scenario, Script
 from wouldrun.model.status import STARTED, Including, RuleSet, TaskStatus
 from wouldrun.rules.logic import disagree, sole
 from wouldrun.rules.parameters import given
@@ -23,6 +28,8 @@ from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
 from wouldrun.symbolic.space import Inputs, Scope, Space
 from wouldrun.symbolic.witness import Replay, Undecided, Witness, Witnesses
+
+_SINGLE_TASKS_TRIED = 5
 
 
 class TaskChange(Struct, frozen=True):
@@ -113,6 +120,38 @@ class Comparison:
             except Undecided as miss:
                 self.unshown = miss
 
+    def between_timeouts(self) -> list[Replay] | None:
+        """A run in which nothing fails, that the shorter job timeout stops and the longer does not.
+
+        The space has one timeout for both jobs, which fires or does not. Raises Undecided if no such run is found.
+        """
+        limits = [each.plan.job.timeout_ms or inf for each in (self.old, self.new)]
+        if limits[0] == limits[1]:
+            return None
+        lenient = self.witnesses.replayers[limits[0] < limits[1]]
+        shared = self.old.plan.graph.tasks.keys() & self.new.plan.graph.tasks.keys()
+        tasks = [task for task in lenient.model.plan.job.tasks if task.key in shared and not task.condition]
+
+        def taking(seconds: int, some: Sequence[Task]) -> Scenario:
+            lengths = {task.key: min(seconds * 1000, task.body.timeout_ms or seconds * 1000) for task in some}
+            outcomes = {key: Script(durations=(length,)) for key, length in lengths.items()}
+            return Scenario(outcomes=outcomes, parameters=self.space.scope.parameters)
+
+        def is_too_long(seconds: int, some: Sequence[Task]) -> bool:
+            return lenient.play(taking(seconds, some)).run.duration_ms > min(limits)
+
+        most = int(min(limits)) // 1000 + 1
+        for some in (*([task] for task in tasks[:_SINGLE_TASKS_TRIED]), tasks):
+            if is_too_long(most, some):
+                scenario = taking(bisect_left(range(most), True, key=partial(is_too_long, some=some)), some)
+                old, new = (each.play(scenario) for each in self.witnesses.replayers)
+                if old.run.status is not new.run.status:
+                    return [old, new]
+        bound = Bounds(lenient.model, self.search).worst()
+        if bound is None or bound > min(limits):
+            raise Undecided
+        return None
+
     def _unscripted(self) -> list[Replay] | None:
         """A default that only takes another branch is a change, and no difference. One that fails the run is."""
         same_defaults = self.old.plan.job.parameters == self.new.plan.job.parameters
@@ -174,19 +213,23 @@ def diff(old: Plan, new: Plan, scope: Scope, limit: int, should_stop: ShouldStop
         for mine, theirs in ((after, before), (before, after))
     )
     found: list[tuple[Inputs, list[Replay]]] = []
-    complete, truncated = True, False
+    complete, truncated, late = True, False, None
     try:
         for each in both.smallest():
             if truncated := len(found) == limit > 0:
                 break
             found.append(each)
+        if Including.JOB_TIMEOUT in scope.including and not truncated and (late := both.between_timeouts()):
+            found.append((frozenset(), late))
     except OutOfTime:
         complete = False
+    except Undecided as miss:
+        both.unshown = miss
     complete = complete and both.unshown is None
 
     def other_answer(rules: Rules) -> str | None:
         theirs = Comparison(both.old.under(rules), both.new.under(rules), both.search)
-        differs = (
+        differs = bool(late) or (
             any(theirs.smallest())
             if both.space.has_gaps or both.space.may_surprise
             else theirs.search.possible(theirs.old.circuit.any(theirs.goals()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -140,6 +141,8 @@ def duration(plan: Plan, scope: Scope, should_stop: ShouldStop) -> Duration:
         longest = PathSearch(model, bounds.search, bounds.weights).run(bounds.cap)
         upper = least(longest.upper, bounds.cap)
         lower, path, witness = _witnessed(bounds, bounds.search.smallest_known(*longest.literals))
+        if not (witness and witness.command) and (retried := _retried_to_the_end(bounds, path, longest.literals)):
+            lower, path, witness = _witnessed(bounds, bounds.search.smallest_known(*retried))
         exact = lower == upper
     elif exact:
         inputs = bounds.search.smallest_known(model.tasks[unbounded[0]].works)
@@ -177,6 +180,18 @@ def duration(plan: Plan, scope: Scope, should_stop: ShouldStop) -> Duration:
         complete=exact,
         notes=_notes(bounds, upper),
     )
+
+
+def _retried_to_the_end(bounds: Bounds, path: list[str], literals: list[int]) -> list[int] | None:
+    """Where a condition counts attempts, their number is a choice of the scenario, and the longest run has the most."""
+    more = list(literals)
+    with suppress(OutOfTime):
+        for key in path:
+            choice = bounds.model.space.work[bounds.model.paths.top.steps[key].name]
+            retried = [pair for pair in zip(choice.inputs, choice.options[1:], strict=True) if pair[1].failures]
+            ranked = (node for node, _ in sorted(retried, key=lambda pair: -pair[1].failures))
+            more += islice((node for node in ranked if bounds.search.possible(node, *more)), 1)
+    return more if more != literals else None
 
 
 def _running(model: Model, inputs: Inputs) -> list[str]:

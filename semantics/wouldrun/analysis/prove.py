@@ -124,7 +124,7 @@ def prove(plan: Plan, when: Claim, then: Claim, scope: Scope, should_stop: Shoul
     verdict, replay, notes = Conclusion.UNDECIDED, None, []
     try:
         verdict, replay = attempt.conclude()
-        notes += _loop_notes(attempt) if verdict is Conclusion.PROVED else []
+        notes += [*_loop_notes(attempt), *_child_notes(attempt)] if verdict is Conclusion.PROVED else []
     except Undecided as miss:
         notes.append(unshown_note(miss.paths))
     except OutOfTime:
@@ -194,6 +194,19 @@ def _loop_notes(attempt: _Attempt) -> list[Note]:
     ]
     text = "in some of these scenarios there is no iteration, and what is claimed of every one then holds."
     return [Note("ANALYSIS-4", f"{listing(idle)}: {text}")] if idle else []
+
+
+def _child_notes(attempt: _Attempt) -> list[Note]:
+    callers = [
+        task.key for task in attempt.model.plan.graph.callers if task.body.child in attempt.model.plan.child_graphs
+    ]
+    subjects = {term.subject for term in attempt.claims.paths}
+    if not callers or "*" not in subjects or "*/*" in subjects:
+        return []
+    text = (
+        f"'*' is this job's own tasks. For those of the jobs that it starts ({listing(callers)}), ask about '*/*' too."
+    )
+    return [Note("ANALYSIS-4", text)]
 
 
 def exemption_in_words(exemption: Exemption) -> str:
