@@ -32,6 +32,7 @@ FUNCTIONS = {
     "explain": "name *",
     "demo": "topic *",
     "schema": "*",
+    "schedule": f"source * cron timezone start count period takes event_at {LOADING} parameters rules",
 }
 
 
@@ -71,6 +72,7 @@ FLAGS = {
     "explain": "markdown",
     "demo": "--list --source markdown",
     "schema": "",
+    "schedule": f"{SOURCE} --cron --timezone --from --count --for --takes --event-at markdown",
 }
 
 

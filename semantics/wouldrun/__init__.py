@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from wouldrun.api.records import replay
     from wouldrun.api.reference import explain, schema
     from wouldrun.api.runs import simulate
+    from wouldrun.api.schedules import schedule
     from wouldrun.api.study import quiz
     from wouldrun.api.testing import test  # noqa: F401
     from wouldrun.model.errors import Error
@@ -38,6 +39,7 @@ __all__ = [
     "report",
     "risks",
     "run_if_table",
+    "schedule",
     "schema",
     "simulate",
     "table",
@@ -53,6 +55,7 @@ _HOMES = {
     "api.records": ("replay",),
     "api.reference": ("explain", "schema"),
     "api.runs": ("simulate",),
+    "api.schedules": ("schedule",),
     "api.study": ("quiz",),
     "api.testing": ("test",),
     "model.errors": ("Error",),

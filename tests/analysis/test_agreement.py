@@ -336,4 +336,19 @@ def test_a_proof_about_every_task_says_that_a_child_has_more():
     proof = wouldrun.prove(
         wouldrun.load({"resources": {"jobs": jobs}}, job="p"), when={"tasks": {"*": "FAILED"}}, then={"run": "FAILED"}
     )
-    assert ["'*/*'" in each.text for each in proof.notes] == [True]
+    assert ["'*/*'" in each.message for each in proof.notes] == [True]
+
+
+def test_a_timeout_can_find_a_task_on_its_third_attempt_with_an_alert_sent():
+    alerts = {"on_failure": ["a@example.com"]}
+    retried = task("a", max_retries=2, retry_on_timeout=True, timeout_seconds=10, email_notifications=alerts)
+    each = job(retried, timeout_seconds=20)
+    assert wouldrun.simulate(each, {"a": {"duration": 40}}).tasks["a"].attempts == 3
+    when = {"run": "TIMEDOUT", "alert": "sent", "tasks": {"a": "CANCELED"}}
+    assert wouldrun.prove(each, when=when, then={"run": "SUCCESS"}, including="all").verdict == "refuted"
+
+
+def test_a_task_below_a_failure_and_a_loop_that_a_timeout_cut_off():
+    tasks = [task("a"), loop("l", "{{tasks.a.values.items}}", "a"), task("b", "a", "l")]
+    when, then = {"tasks": {"a": "FAILED"}}, {"tasks": {"a": "not_started"}}
+    assert wouldrun.prove(job(*tasks, timeout_seconds=20), when=when, then=then, including="all").verdict == "refuted"

@@ -1,6 +1,6 @@
 """Times whole processes side by side, and prints the tables in docs/performance.md. It is not a test.
 
-    python tests/benchmarks/measure.py [SHARED_FOLDER] [--only ratios|scale|exactness|limits]
+    python tests/benchmarks/measure.py [SHARED_FOLDER] [--only PART]
 
 It needs `make_job.py` and `faults/clean` from the reference folder, and a Unix system.
 """
@@ -124,6 +124,23 @@ def scale(shared, folder):
     yield ["Scale", "Time", "Ratio", "Peak memory"], rows
 
 
+def schedules(shared, folder):
+    minutely = [WOULDRUN, "schedule", "--cron", "0 * * * * ?", "--takes", "90s", "--format", "json", "--for"]
+    (small, _), (large, memory) = side_by_side([[*minutely, "36.5d"], [*minutely, "365d"]], 3)
+    row = ["a year of a once-a-minute schedule, against a tenth", f"{large:.1f} s", f"{large / small:.1f}x"]
+    yield ["Goal: 12x and 200 MB", "Time", "Ratio", "Peak memory"], [[*row, f"{memory:.0f} MB"]]
+
+
+def sources(shared, folder):
+    code, twin = folder / "main.tf", make_job(shared, folder, "chain", 100)
+    task = '  task {{\n    task_key = "t{}"\n{}    notebook_task {{ notebook_path = "/n" }}\n  }}\n'
+    tasks = (task.format(n, f'    depends_on {{ task_key = "t{n - 1}" }}\n' * bool(n)) for n in range(100))
+    code.write_text(f'resource "databricks_job" "j" {{\n{"".join(tasks)}}}\n')
+    (floor, _), (run, _) = side_by_side([[*FLOOR, twin], [WOULDRUN, "run", code]], 9)
+    rows = [["run, on 100 tasks in .tf", f"{floor:.2f} s", f"{run / floor:.1f}x", "10x"]]
+    yield ["Whole sources", "Floor", "Ratio", "Goal"], rows
+
+
 def exactness(shared, folder):
     rows = []
     for shape in (*SHAPES, "random"):
@@ -177,7 +194,7 @@ def limits(shared, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratios, scale, exactness, limits)}
+    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, exactness, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--only", choices=parts)

@@ -118,6 +118,7 @@ def test_recipients_given_as_text_are_not_claimed_to_be_told():
         "libraries-on-loop.json": [("warning", "ignored-setting", 2)],
         "dependency-as-text.json": [("error", "invalid-value", 3)],
         "override-adds-typeless-task": [("error", "missing-task-type", 14)],
+        "cron-both-days": [("error", "invalid-schedule", 6)],
         "invented-trigger": [("error", "invalid-value", 6), ("error", "invalid-value", 7)],
         "jobless-bundle": [("error", "unknown-dependency", 2)],
         "bracket-reference": [],

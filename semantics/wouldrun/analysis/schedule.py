@@ -42,8 +42,7 @@ def schedule(graph: Graph, lengths: Mapping[str, int]) -> Schedule:
 
 def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str]) -> Schedule | None:
     """The run in which nothing is scripted, by the durations in `facts`. None if there are none."""
-    jobs = (plan.job, *plan.job.children.values())
-    if all(task.facts.duration_ms is None for job in jobs for task in job.all_tasks()):
+    if not plan.job.has_durations:
         return None
     run = play(plan, Scenario(parameters=parameters, job_timeout=False), Rules(rules))[0].run
     if run.duration_ms is None:

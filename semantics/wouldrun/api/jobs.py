@@ -10,8 +10,8 @@ from wouldrun.model.job import Job
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.facts import with_facts
 from wouldrun.readers.forms import Document
-from wouldrun.readers.loading import Selection, facts_in, load_job
-from wouldrun.readers.sources import open_document
+from wouldrun.readers.loading import Selection, facts_in, load_job, sources_of
+from wouldrun.readers.sources import find_job, open_document, with_children
 
 
 def load(
@@ -44,6 +44,21 @@ def open_job(document: Document, source: object, selection: Selection, facts: Pa
     job = load_job(document, selection)
     job = with_facts(job, known) if known else job
     return replace(job, arguments=command_words(source, selection, facts))
+
+
+def open_jobs(source: object, selection: Selection, facts: Path | Data | None) -> list[Job]:
+    """The one job that is named, or else every job. Facts go to the job that their file names."""
+    document = open_document(source)
+    jobs = None if selection.job or document.is_scenario_file else sources_of(document, selection)[0]
+    if jobs is None or len(jobs.jobs) < 2:
+        return [open_job(document, source, selection, facts)]
+    known, named = facts_in(facts) if facts is not None else (None, None)
+    owner, found = known and find_job(jobs, named).key, []
+    for key, job in jobs.jobs.items():
+        job = with_children(job, jobs)
+        words = command_words(source, replace(selection, job=key), facts if key == owner else None)
+        found.append(replace(with_facts(job, known) if known and key == owner else job, arguments=words))
+    return found
 
 
 def command_words(source: object, selection: Selection, facts: Path | Data | None) -> tuple[str, ...] | None:

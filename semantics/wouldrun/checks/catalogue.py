@@ -56,6 +56,9 @@ CHECKS = (
     Check("invalid-bundle", _ERROR, "BUNDLE-4",
           "The Databricks CLI rejects the bundle: two resources share a key, a target cannot be merged, or an "
           "include, a mode or a preset is not allowed."),
+    Check("invalid-schedule", _ERROR, "SCHED-1, TRIGGER-1",
+          "A cron expression, a time zone or a trigger's setting is one that the platform rejects. It is a warning "
+          "for an expression that is valid and never fires."),
     Check("masked-failure", _WARNING, "STATUS-2, NOTIFY-2",
           "Only leaves decide a run. When a failure leads to nothing but cleanups and handlers, the run ends "
           "SUCCESS_WITH_FAILURES and no failure alert is sent. A task with its own on_failure recipients, or "
@@ -110,6 +113,10 @@ CHECKS = (
           "parameter, and otherwise info."),
     Check("unknown-field", _INFO, "VALID-13",
           "The API's table of fields lacks this one, or this value. It may be new, and otherwise does nothing."),
+    Check("overlapping-runs", _INFO, "SCHED-1, QUEUE-1",
+          "The job can fire again before a run has ended, by facts or else by its worst case."),
+    Check("clock-change", _INFO, "SCHED-2",
+          "The schedule fires at a time that a clock change skips or doubles. The years 2027 to 2033 are tried."),
     Check("unbounded-duration", _INFO, "RETRY-3", "Nothing limits how long a run can take if a task hangs."),
     Check("retry-on-timeout-without-timeout", _INFO, "RETRY-3",
           "A task with no timeout never times out, so retry_on_timeout does nothing."),

@@ -10,6 +10,7 @@ from wouldrun.checks import (
     disputed,
     masking,
     references,
+    schedules,
     settings,
     timing,
     values,
@@ -34,6 +35,7 @@ _OF_THE_TEXT = (
 )
 _HINTS_OF_THE_TEXT = (
     settings.retry_on_timeout_without_timeout,
+    schedules.clock_change,
     settings.serial_loop,
     settings.concurrency_has_no_effect,
     settings.serverless_retry,
@@ -54,6 +56,7 @@ _OF_BEHAVIOUR = (
 _HINTS_OF_BEHAVIOUR = (
     timing.job_timeout_below_worst_case,
     timing.unbounded_duration,
+    schedules.overlapping_runs,
     behaviour.disabled_cascade,
     behaviour.bypassed_gate,
     data_flow.unneeded_dependency,

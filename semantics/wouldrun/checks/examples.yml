@@ -142,6 +142,12 @@ invalid-bundle: |2
      pipelines:
   -    orders: {name: orders}
   +    orders_pipeline: {name: orders}
+invalid-schedule: |2
+   schedule:
+  -  quartz_cron_expression: "0 2 * * *"
+  +  quartz_cron_expression: "0 0 2 * * ?"
+     timezone_id: UTC
+   tasks: [{task_key: load}]
 masked-failure: |2
    tasks:
      - task_key: load
@@ -300,6 +306,18 @@ unknown-field: |2
      - task_key: load
   -    owner: data-platform
   +    description: Owned by data-platform
+overlapping-runs: |2
+   schedule: {quartz_cron_expression: "0 0 * * * ?", timezone_id: UTC}
+   tasks:
+     - task_key: load
+  -    timeout_seconds: 7200
+  +    timeout_seconds: 3000
+clock-change: |2
+   schedule:
+  -  quartz_cron_expression: "0 30 2 * * ?"
+  +  quartz_cron_expression: "0 30 3 * * ?"
+     timezone_id: Europe/Paris
+   tasks: [{task_key: load}]
 unbounded-duration: |2
    tasks:
      - task_key: load

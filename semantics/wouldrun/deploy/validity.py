@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from wouldrun.deploy.fields import field_faults
 from wouldrun.deploy.references import reference_faults
 from wouldrun.deploy.settings import setting_faults
+from wouldrun.deploy.triggers import trigger_faults
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault, Speller
 from wouldrun.model.fields import RETRY_FIELDS
@@ -38,6 +39,7 @@ _PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]+")
 def faults_of(job: Job, graph: Graph) -> list[Fault]:
     """Every independent fault of the job itself, in the order of the file."""
     faults = [*job.faults, *_duplicate_keys(job), *_cycles(graph), *_job_values(job), *setting_faults(job)]
+    faults += trigger_faults(job)
     # A task whose key could not be read would make the edges to it look wrong as well.
     keys_lost = any(fault.blocking and fault.task_key is None for fault in job.faults)
     speller = Speller()

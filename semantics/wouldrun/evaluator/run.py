@@ -1,6 +1,7 @@
 """One run of one job on the clock. The rules decide what happens, and this works out when, and whom to blame."""
 
 from heapq import heappop, heappush
+from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -43,7 +44,8 @@ class _Scripted(Struct, frozen=True):
     def canceled_first(self, task: Task, /) -> bool:
         above = [self.state.ended[key] for key in self.state.graph.parents[task.key]]
         canceled, failed = (
-            min(each.at_ms or 0 for each in above if EDGE_OF.get(each.run.status) is edge)
+            # A task that a stop cut short counts as canceled whatever its status, so there may be none with it.
+            min((each.at_ms or 0 for each in above if EDGE_OF.get(each.run.status) is edge), default=inf)
             for edge in (Edge.CANCELED, Edge.FAILED)
         )
         return canceled <= failed

@@ -1,28 +1,47 @@
 """Several triggers of one job, each of which would give the same run (QUEUE-1 to QUEUE-3)."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from wouldrun.evaluator.clock import Clock
+from wouldrun.evaluator.clock import Clock, Signal
 from wouldrun.evaluator.run_queue import Admission, RunQueue
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run, TriggeredRun
 from wouldrun.model.status import RunStatus
 
 
+def starts_of(job: Job, length: int | None, times: Sequence[int]) -> list[int | None]:
+    """When each run starts, or None if it is dropped. Only those in the queue are in play, since a year has many."""
+    clock, starts = Clock(), list[int | None]([None] * len(times))
+    queue, all_answered, unanswered = RunQueue(clock, job), Signal[None](clock), len(times)
+
+    def answered(index: int, signal: Signal[Admission]) -> None:
+        nonlocal unanswered
+        signal.resume, unanswered = None, unanswered - 1
+        if signal.values[0] is Admission.STARTED:
+            starts[index] = clock.now
+            if length is not None:
+                queue.leave_at(clock.now + length)
+        if not unanswered:
+            all_answered.fire(None)
+
+    async def every_trigger() -> None:
+        for index in sorted(range(len(times)), key=times.__getitem__):
+            if times[index] > clock.now:
+                await clock.until(times[index])
+            signal = queue.enter((("", index),), None)
+            signal.resume = partial(answered, index, signal)
+        await all_answered
+
+    if times:
+        clock.run(every_trigger())
+    return starts
+
+
 def triggered_runs(job: Job, run: Run, times: Sequence[int]) -> list[TriggeredRun]:
-    clock = Clock()
-    queue = RunQueue(clock, job)
-
-    async def trigger(index: int, at: int) -> TriggeredRun:
-        await clock.until(at)
-        if await queue.enter((("", index),), None) is not Admission.STARTED:
-            return TriggeredRun(at, None, None, RunStatus.SKIPPED)
-        end = None if run.duration_ms is None else clock.now + run.duration_ms
-        if end is not None:
-            queue.leave_at(end)
-        return TriggeredRun(at, clock.now, end, run.status)
-
-    async def every_trigger() -> list[TriggeredRun]:
-        return [await done for done in [clock.spawn(trigger(index, at)) for index, at in enumerate(times)]]
-
-    return clock.run(every_trigger())
+    return [
+        TriggeredRun(at, None, None, RunStatus.SKIPPED)
+        if start is None
+        else TriggeredRun(at, start, None if run.duration_ms is None else start + run.duration_ms, run.status)
+        for at, start in zip(times, starts_of(job, run.duration_ms, times), strict=True)
+    ]

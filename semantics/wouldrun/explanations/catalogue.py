@@ -38,6 +38,8 @@ FAMILIES = {
     "PARAM": "Parameters and task values",
     "NOTIFY": "Notifications",
     "QUEUE": "Concurrent runs and queueing",
+    "SCHED": "Schedules",
+    "TRIGGER": "File and table triggers",
     "LIMIT": "The platform's limits",
     "VALID": "What a deploy rejects",
     "JSON": "The API's responses",
@@ -298,6 +300,27 @@ RULES = (
     Rule("QUEUE-3", _GUIDE, _GUIDES,
          "A pipeline has one update at a time, so runs of a job with a pipeline task, and iterations over "
          "one, go one by one."),
+    Rule("SCHED-1", _DOC, f"{_API}; measured on Quartz 2.3.2",
+         "A Quartz cron expression has second, minute, hour, day of month, month, day of week and an optional year. "
+         "Exactly one day field is ?. Weekdays run from 1, Sunday, to 7. L, L-3, LW, 15W, 6L and 6#3 name special "
+         "days, ranges wrap, and a step restarts in each larger unit. timezone_id is required, and is a Java zone id."),
+    Rule("SCHED-2", _ASSUMED, "measured on Quartz 2.3.2, which the platform is assumed to match",
+         "A time that a clock change skips does not fire. One that it doubles fires once, the second time."),
+    Rule("SCHED-3", _DOC, _CLI,
+         "pause_status is UNPAUSED by default. Development mode pauses a schedule, trigger or continuous setting "
+         "that does not set it."),
+    Rule("SCHED-4", _DOC, "docs.databricks.com/aws/en/jobs/scheduled",
+         "Scheduled runs are at least 10 seconds apart. For a periodic trigger the platform picks the first time."),
+    Rule("TRIGGER-1", _DOC, _API,
+         "A file-arrival or table-update trigger fires once wait_after_last_change_seconds has passed with no new "
+         "change, and no sooner than min_time_between_triggers_seconds after the last firing. Each is at least 60. "
+         "Another reading counts the minimum from the end of the last run."),
+    Rule("TRIGGER-2", _DOC, _API,
+         "A table trigger fires when any of its tables has changed (ANY_UPDATED), or when all have (ALL_UPDATED). "
+         "Overwriting a file fires no file-arrival trigger."),
+    Rule("TRIGGER-3", _DOC, _API,
+         "The triggers list holds several triggers, any of which starts a run. It excludes the older fields "
+         "schedule, trigger and continuous."),
     Rule("LIMIT-1", _DOC, _API,
          "A job has at most 1,000 tasks. A task key is 1 to 100 ASCII letters, digits, - and _."),
     Rule("LIMIT-2", _DOC, _REFERENCES, "A SQL task passes on at most 1,000 rows and 48 KB."),

@@ -8,6 +8,7 @@ from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.source import Position
 from wouldrun.model.status import Including, RuleSet
+from wouldrun.model.trigger import Event
 
 
 class Expected(Struct, frozen=True):
@@ -16,6 +17,12 @@ class Expected(Struct, frozen=True):
     path: tuple[str, ...]
     value: object
     position: Position
+
+
+class Firings(Struct, frozen=True):
+    start: int | None
+    events: tuple[Event, ...]
+    times: list[int]
 
 
 RUN, ALERT = "@run", "@alert"

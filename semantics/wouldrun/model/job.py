@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from wouldrun.model.errors import Fault
 from wouldrun.model.source import Map, Node, Position, Text, key_position, maps_in, position_of
 from wouldrun.model.status import Operator, RuleSet, RunIf
+from wouldrun.model.trigger import Trigger
 
 # A bundle substitution. One that is still there after reading stands for an unknown value.
 SUBSTITUTION = re.compile(r"\$\{([^\W\d_][\w-]*(?:\.[\w-]+|\[[0-9]{1,9}\])*)\}")
@@ -130,6 +131,7 @@ class Job(Struct, frozen=True, kw_only=True):
     max_concurrent_runs: int | None = 1  # None: a variable with no value
     queue_enabled: bool | None = True
     alerts: Alerts = Alerts()
+    triggers: tuple[Trigger, ...] = ()
     faults: tuple[Fault, ...] = ()  # those met while reading; `rules.validity` finds the rest
     notes: tuple[Note, ...] = ()
     children: Mapping[str, "Job"] = {}  # every job that Run Job tasks reach from here, by key
@@ -148,7 +150,17 @@ class Job(Struct, frozen=True, kw_only=True):
 
     @property
     def starts_by_itself(self) -> bool:
-        return self.is_continuous or any(self.settings.get(name) for name in ("schedule", "trigger", "triggers"))
+        """Or would, but for a pause: the target that is checked is often not the one that runs."""
+        return bool(self.triggers)
+
+    @property
+    def is_paused(self) -> bool:
+        return bool(self.triggers) and all(trigger.paused for trigger in self.triggers)
+
+    @property
+    def has_durations(self) -> bool:
+        jobs = (self, *self.children.values())
+        return any(task.facts.duration_ms is not None for job in jobs for task in job.all_tasks())
 
     def all_tasks(self) -> Iterator[Task]:
         """The tasks, each loop followed by its nested task."""

@@ -7,5 +7,6 @@ TASKS = 20_000
 ITERATIONS = 100_000
 CHILD_RUNS = 20_000
 CHILD_TASK_RUNS = 200_000
+FIRINGS = 600_000
 RUN_JOB_DEPTH = 20
 TASK_PATHS = 50_000  # past it a Run Job task is not followed, which keeps every status of its own job in view

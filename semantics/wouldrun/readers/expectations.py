@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
-from wouldrun.model.expectation import ABSENT, ALERT, RUN, Claim, Expected, Term
+from wouldrun.model.expectation import ABSENT, ALERT, RUN, Claim, Expected, Firings, Term
 from wouldrun.model.source import Map, Text, place
 from wouldrun.model.status import FAILURES, NOT_STARTED, STARTED, Including, RunStatus, TaskStatus
 from wouldrun.readers import schema
 from wouldrun.readers.scripts import read_parameters
 from wouldrun.readers.strict import Item
+from wouldrun.readers.triggers import read_events, read_instant
 
 _TASK_GROUPS: Mapping[str, frozenset[str]] = {
     **{word: frozenset({word}) for word in (*(status.value for status in TaskStatus), "true", "false")},
@@ -52,6 +53,8 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
             yield (), list(item.names()), item
         case "triggered_runs":
             yield (), [_triggered_run(entry) for entry in item.items("a triggered run")], item
+        case "firings":
+            yield (), _firings(item), item
         case _:
             for task, entry in item.entries().items():
                 if not isinstance(entry.node, Map):
@@ -60,6 +63,18 @@ def _comparisons(key: str, item: Item) -> Iterator[tuple[tuple[str, ...], object
                     yield (task,), {}, entry
                 else:
                     yield from (((task, name), value, entry) for name, value in read_parameters(entry).items())
+
+
+def _firings(item: Item) -> Firings:
+    fields = item.record(schema.FIRINGS)
+    if "from" not in fields and "event_at" not in fields:
+        raise item.error("'firings' needs 'from', the time after which they are counted, or 'event_at'")
+    start = read_instant(fields["from"]) if "from" in fields else None
+    times = [
+        read_instant(each) if ":" in each.text() or "-" in each.text() else (start or 0) + each.duration()
+        for each in fields["at"].items("a firing")
+    ]
+    return Firings(start, read_events(fields.get("event_at")), times)
 
 
 def _status_or_branch(item: Item) -> str:

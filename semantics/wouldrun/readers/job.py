@@ -13,6 +13,7 @@ from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
 from wouldrun.readers.fields import Fields
 from wouldrun.readers.task import read_task, type_keys
+from wouldrun.readers.triggers import read_triggers
 
 # QUEUE-2: Terraform, dbx and API 2.0 leave it off.
 _QUEUED_UNLESS_SET = (Form.SKETCH, Form.API, Form.BUNDLE, Form.RESOURCES)
@@ -54,6 +55,7 @@ def read_job(
         max_concurrent_runs=concurrency,
         queue_enabled=queued,
         alerts=read_alerts(settings, fields),
+        triggers=tuple(read_triggers(settings)),
         faults=tuple(fields.faults),
     )
     return job.map_tasks(lambda task: replace(task, in_continuous_job=True)) if job.is_continuous else job

@@ -62,6 +62,11 @@ FACTS = _record(
     may_fail=_FLAG,
 )
 TRIGGERED_RUN = _record("One triggered run.", at=_DURATION, start=_OPEN_DURATION, end=_OPEN_DURATION, status=_STATUS)
+_TIMES = _one_or_more({"type": ["string", "number"]})
+FIRINGS = _record(
+    "The first firings after `from`, or all that `event_at` gives. Each is a time, or a duration after `from`.",
+    **{"from": _TEXT, "event_at": _TIMES, "at": _TIMES},
+) | {"required": ["at"]}
 EXPECT = _record(
     "Only the keys given are compared.",
     run=_STATUS,
@@ -74,6 +79,7 @@ EXPECT = _record(
     parameters=_by_name({"anyOf": [_PARAMETERS, _list(_SCALAR)]}),
     notifications=_NAMES,
     triggered_runs=_list(TRIGGERED_RUN),
+    firings=FIRINGS,
 )
 REPAIR = _record(
     "One repair of the run. With no rerun_tasks it selects every unsuccessful task.",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from wouldrun.model.instants import Moment, iso
 from wouldrun.model.run import Run, TaskRun
 
 if TYPE_CHECKING:
@@ -14,7 +15,10 @@ if TYPE_CHECKING:
     from wouldrun.verify.suite import Suite
 
 Data = dict[str, Any]
-_ENCODER = json.JSONEncoder(default=msgspec.structs.asdict)
+_LONG = 1000
+_ENCODER = json.JSONEncoder(
+    default=lambda value: iso(value) if isinstance(value, Moment) else msgspec.structs.asdict(value)
+)
 
 
 def compact_json(value: object) -> str:
@@ -43,11 +47,21 @@ def json_parts(answer: Data | msgspec.Struct) -> Iterator[str]:
     for name, value in (answer if isinstance(answer, dict) else msgspec.structs.asdict(answer)).items():
         if isinstance(value, list) and value and isinstance(value[0], dict | msgspec.Struct):
             yield f',\n  "{name}": ['
-            yield from (f"{',' * bool(index)}\n    {record(item)}" for index, item in enumerate(value))
+            for index, item in enumerate(value):
+                yield f"{',' * bool(index)}\n    "
+                yield from _with_runs(item) if len(getattr(item, "runs", ())) > _LONG else [record(item)]
             yield "\n  ]"
         else:
             yield f',\n  "{name}": {compact_json(value)}'
     yield "\n}\n"
+
+
+def _with_runs(item: Any) -> Iterator[str]:
+    """A year's firings are written a part at a time. They hold no text of the user's, so they stay ASCII."""
+    yield compact_json(msgspec.structs.replace(item, runs=[])).removesuffix("]}")
+    for start in range(0, len(item.runs), _LONG):
+        yield "," * bool(start) + msgspec.json.encode(item.runs[start : start + _LONG]).decode()[1:-1]
+    yield "]}"
 
 
 def _fields(value: object, *names: str) -> Data:

@@ -112,13 +112,9 @@ class Timing:
         model, policy, bound = self._model, policy_of(step.task, self._model.rules), self._attempt_bound(step)
         (option, _), (attempts, way) = self.option(step), self.attempts(step)
         count = attempts.count or 1
-        most = (
-            count
-            if step.counts or attempts.count == 0
-            else FOR_EVER
-            if policy.after_failure is None
-            else policy.after_failure + 1
-        )
+        most = count if attempts.count == 0 else FOR_EVER if policy.after_failure is None else policy.after_failure + 1
+        if not (attempts.cut and option.failures):  # an option stands for each count up to the next that is told apart
+            most = min([most, *(each - 1 for each in step.counts if each > count)])
         child = model.tasks[step.path].ending.child
         if attempts.count == 0:
             last = Span(0, 0)

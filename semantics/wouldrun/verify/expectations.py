@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from wouldrun.analysis.timetable import Period, firings, require_events_fit
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
 from wouldrun.model.durations import format_duration
 from wouldrun.model.errors import ScenarioError, suggestion
-from wouldrun.model.expectation import Expected
+from wouldrun.model.expectation import Expected, Firings
+from wouldrun.model.instants import iso, moment_of
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run, TaskRun, TriggeredRun
 from wouldrun.model.scenario import split_path
@@ -28,11 +30,24 @@ class _Nothing(Struct, frozen=True):
 
 def unmet(plan: Plan, run: Run, expected: Sequence[Expected], prefix: str) -> Iterator[Problem]:
     for each in expected:
+        if isinstance(each.value, Firings):
+            yield from (Problem(each.position, prefix + text) for text in _other_firings(plan.job, run, each.value))
+            continue
         actual, why = _actual(plan, run, each)
         if actual != each.value:
             kind = each.path[0]
             message = f"{'.'.join(each.path)}: expected {_shown(kind, each.value)}, got {_shown(kind, actual)}"
             yield Problem(each.position, f"{prefix}{message}{f' ({why})' if why else ''}")
+
+
+def _other_firings(job: Job, run: Run, expected: Firings) -> Iterator[str]:
+    def shown(times: Sequence[int]) -> str:
+        return ", ".join(format_duration(each) if expected.start is None else iso(moment_of(each)) for each in times)
+
+    require_events_fit([job], expected.events)
+    period = Period(expected.start or 0, None if expected.events else len(expected.times) or 1, None, expected.events)
+    if (actual := firings(job, period, run.duration_ms)) != expected.times:
+        yield f"firings: expected [{shown(expected.times)}], got [{shown(actual)}]"
 
 
 def _actual(plan: Plan, run: Run, expected: Expected) -> tuple[object, str]:

@@ -1,0 +1,77 @@
+"""When jobs run."""
+
+import time
+from collections.abc import Sequence
+from datetime import date
+
+from msgspec.structs import replace
+
+from wouldrun.analysis.timetable import Period, Schedule, Usual, timetable
+from wouldrun.api.arguments import Data, Path, argument, parameters_of, rules_of
+from wouldrun.api.jobs import open_jobs, selection_of
+from wouldrun.deploy.plan import plan_of
+from wouldrun.evaluator.binding import parameter_names
+from wouldrun.explanations.simulate import simulate
+from wouldrun.model.errors import LimitError, ScenarioError
+from wouldrun.model.instants import DAY_MS
+from wouldrun.model.job import Job
+from wouldrun.model.scenario import Scenario
+from wouldrun.model.status import RunStatus
+from wouldrun.readers.triggers import read_events, read_instant
+
+_COUNT = 10
+_LONGEST_RUN_DAYS = 3660
+
+
+def schedule(
+    source: object = None,
+    *,
+    cron: str | None = None,
+    timezone: str | None = None,
+    start: date | str | None = None,
+    count: int | None = None,
+    period: str | float | None = None,
+    takes: str | float | None = None,
+    event_at: Sequence[str | float] = (),
+    job: str | None = None,
+    target: str | None = None,
+    variables: Data | None = None,
+    facts: Path | Data | None = None,
+    parameters: Data | None = None,
+    rules: str | None = None,
+) -> Schedule:
+    """The firings of a job, of every job of a source, or of a `cron` expression, after `start` (default now).
+
+    It gives the first `count` (default 10), or those within `period`. With `takes`, or with durations in `facts`,
+    they are played through the job's queue.
+    """
+    if (source is None) == (cron is None) or (timezone and cron is None):
+        raise ScenarioError("give a job, or else a cron expression with its time zone")
+    if cron is not None:
+        written = {"quartz_cron_expression": cron, "timezone_id": timezone or "UTC"}
+        source = {"name": "cron", "schedule": written, "tasks": [{"task_key": "main"}]}
+    jobs = [source] if isinstance(source, Job) else open_jobs(source, selection_of(job, target, variables), facts)
+    when = start.isoformat() if isinstance(start, date) else start
+    view = Period(
+        int(time.time()) * 1000 if when is None else read_instant(argument("the start", when)),
+        argument("count", count).count() if count is not None else _COUNT if period is None and not event_at else None,
+        None if period is None else argument("the period", period).duration(),
+        read_events(argument("an event", event_at)),
+    )
+    length = None if takes is None else argument("takes", takes).duration()
+    if length and length > _LONGEST_RUN_DAYS * DAY_MS:
+        raise LimitError(f"a run may take up to the limit of {_LONGEST_RUN_DAYS:,} days")
+    chosen = [replace(each, rules=rules_of(rules, each.rules)) for each in jobs if each.triggers or not jobs[1:]]
+    return timetable([(each, _usual(each, length, parameters_of(parameters))) for each in chosen], view)
+
+
+def _usual(job: Job, takes: int | None, parameters: dict[str, str]) -> Usual | None:
+    if takes is not None:
+        return (
+            Usual(job.timeout_ms, RunStatus.TIMEDOUT) if 0 < job.timeout_ms < takes else Usual(takes, RunStatus.SUCCESS)
+        )
+    if not job.has_durations:
+        return None
+    own = {name: value for name, value in parameters.items() if name in parameter_names(job)}
+    run = simulate(plan_of(job), Scenario(parameters=own), job.rules)
+    return Usual(run.duration_ms, run.status)

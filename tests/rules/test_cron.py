@@ -1,0 +1,100 @@
+"""`quartz-vectors.jsonl` holds the answers of Quartz 2.3.2, with null where it refuses."""
+
+import calendar
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wouldrun
+from tests.support.shell import cli, flat
+
+VECTORS = [json.loads(line) for line in Path(__file__).with_name("quartz-vectors.jsonl").read_text().splitlines()]
+
+
+def fired(cron, zone="UTC", start="2027-01-01", **view):
+    return [run.at for run in wouldrun.schedule(cron=cron, timezone=zone, start=start, **view).jobs[0].runs]
+
+
+@pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["cron"])
+def test_quartz_agrees(vector):
+    arguments = vector["cron"], vector["zone"], vector["after"]
+    if vector["next"] is None:
+        with pytest.raises(wouldrun.Error, match=r"is not valid|is no time zone"):
+            fired(*arguments)
+    else:
+        expected = [datetime.fromisoformat(each) for each in vector["next"]]
+        assert fired(*arguments, count=len(expected) or 1) == expected
+
+
+def some(least, most):
+    return st.sets(st.integers(least, most), min_size=1, max_size=4)
+
+
+@given(
+    some(0, 3).map(lambda quarters: {15 * each for each in quarters}),
+    some(0, 4) | some(0, 23),
+    st.one_of(st.tuples(st.just("days"), some(1, 31)), st.tuples(st.sampled_from(["week", "last"]), some(1, 7))),
+    st.sampled_from(["UTC", "Europe/Paris", "America/New_York", "Australia/Lord_Howe", "America/Santiago"]),
+    st.sampled_from(["2027-03-10", "2027-09-01", "2027-10-01", "2028-02-10"]),
+)
+def test_the_firings_are_those_of_a_scan_of_the_calendar(minutes, hours, days, zone, start):
+    kind, values = days[0], {min(days[1])} if days[0] == "last" else days[1]
+    minute, hour, day = (",".join(map(str, each)) for each in (minutes, hours, values))
+    cron = f"0 {minute} {hour} " + {"days": f"{day} * ?", "week": f"? * {day}", "last": f"? * {day}L"}[kind]
+    first, by_wall_clock = datetime.fromisoformat(start).replace(tzinfo=UTC), {}
+    for quarter in range(1, 45 * 96 + 1):
+        moment = first + timedelta(minutes=15 * quarter)
+        local = moment.astimezone(ZoneInfo(zone))
+        is_day = (local.day if kind == "days" else local.isoweekday() % 7 + 1) in values
+        is_late = local.day + 7 > calendar.monthrange(local.year, local.month)[1]
+        if is_day and local.hour in hours and local.minute in minutes and (kind != "last" or is_late):
+            by_wall_clock[local.replace(tzinfo=None, fold=0)] = moment  # of two, the later stays
+    assert fired(cron, zone, start, period="45d") == sorted(by_wall_clock.values())
+
+
+@pytest.mark.parametrize(
+    ("cron", "words"),
+    {
+        "0 0 2 * * ?": "at 02:00 every day",
+        "0 0/15 * * * ?": "every 15 minutes",
+        "0 0/45 * * * ?": "at minutes 0 and 45 of every hour",
+        "0 */20 8-17 ? * MON-FRI": "every 20 minutes of hours 8 to 17 on Monday to Friday",
+        "30 0 6,18 L * ?": "at 06:00:30 and 18:00:30 on the last day of the month",
+        "0 0 9 15W 1,7 ? 2027": "at 09:00 on the weekday nearest to day 15 of the month in January and July in 2027",
+        "0 0 9 ? * 6#3": "at 09:00 on the third Friday of the month",
+    }.items(),
+)
+def test_in_words(cron, words):
+    assert wouldrun.schedule(cron=cron, timezone="Europe/Paris").jobs[0].words == f"{words}, Europe/Paris"
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (["--cron", "30 6 * * 1-5"], "In Quartz it is '0 30 6 ? * 2-6'"),
+        (["--cron", "@daily"], "In Quartz it is '0 0 0 * * ?'"),
+        (["--cron", "every day"], "write '0 0 2 * * ?'"),
+        (["--cron", "0 0 2 * * *"], "Write '0 0 2 * * ?'"),
+        (["--cron", "0 0 24 * * ?"], "the hour field has '24', which is out of range. Use 0 to 23"),
+        (["--cron", "0 0 9 ? * 0"], "Sunday is 1"),
+        (["--cron", "0 0/90 * * * ?"], "use a periodic trigger"),
+        (["--cron", "0 0 2 * * ?", "--timezone", "Paris"], "timezone_id 'Paris' is no time zone. Use a Java zone id"),
+        (["--cron", "0 0 2 * * ?", "--timezone", "Europe"], "is no time zone"),
+        (["--cron", "0 0 2 * * ?", "--from", "soon"], "such as 2027-01-31T09:00:00Z"),
+        (["--cron", "* * * * * ?", "--for", "30d"], "limit of 600,000 firings"),
+    ],
+)
+def test_a_refusal_names_the_field_and_the_fix(flags, expected):
+    result = cli("schedule", *flags)
+    assert result.exit_code == 2
+    assert expected in flat(result.stderr)
+
+
+@given(st.lists(st.text("0123456789*?/,-#LW MONJA\u0663", max_size=5), min_size=5, max_size=8))
+def test_any_expression_is_answered_or_refused(fields):
+    assert cli("schedule", f"--cron={' '.join(fields)}", "--from", "2027-01-01").exit_code in (0, 2)
