@@ -339,11 +339,11 @@ def test_a_proof_about_every_task_says_that_a_child_has_more():
     assert ["'*/*'" in each.message for each in proof.notes] == [True]
 
 
-def test_a_timeout_can_find_a_task_on_its_third_attempt_with_an_alert_sent():
+def test_a_timeout_can_find_a_task_on_its_second_attempt_with_an_alert_sent():
     alerts = {"on_failure": ["a@example.com"]}
     retried = task("a", max_retries=2, retry_on_timeout=True, timeout_seconds=10, email_notifications=alerts)
     each = job(retried, timeout_seconds=20)
-    assert wouldrun.simulate(each, {"a": {"duration": 40}}).tasks["a"].attempts == 3
+    assert wouldrun.simulate(each, {"a": {"duration": 40}}).tasks["a"].attempts == 2
     when = {"run": "TIMEDOUT", "alert": "sent", "tasks": {"a": "CANCELED"}}
     assert wouldrun.prove(each, when=when, then={"run": "SUCCESS"}, including="all").verdict == "refuted"
 

@@ -115,8 +115,8 @@ def test_a_lost_firing_and_an_end_are_pointed_out():
         ({"schedule": HOURLY | {"quartz_cron_expression": "${var.cron}"}}, []),
     ],
 )
-def test_invalid_schedule(settings, expected):
-    findings = wouldrun.check({"job_id": 1, "settings": definition(task("a", **ON_CLUSTER), **settings)}).findings
+def test_invalid_schedule(write, settings, expected):
+    findings = wouldrun.check(write("job.json", definition(task("a", **ON_CLUSTER), **settings))).findings
     assert [each.severity for each in findings if each.check == "invalid-schedule"] == expected
 
 
