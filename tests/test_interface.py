@@ -15,8 +15,11 @@ from wouldrun.cli.main import wouldrun as program
 
 ANALYSIS = "parameters rules budget"
 LOADING = "job target variables facts"
+POLICY = "select profile all_targets fail_on"
 FUNCTIONS = {
-    "load": f"source * {LOADING}",
+    "load": f"source * {LOADING} job_ids",
+    "load_all": "source * target variables facts job_ids",
+    "review": f"source * base {LOADING} parameters rules job_ids ignore profile budget",
     "simulate": "job outcomes * parameters rules facts only cancel_run_at job_timeout trigger_at repairs",
     "table": f"job * vary outcomes full summary limit {ANALYSIS} including deep",
     "run_if_table": "* rules",
@@ -25,14 +28,14 @@ FUNCTIONS = {
     "risks": f"job * size status {ANALYSIS} including deep",
     "diff": f"old new * limit {ANALYSIS} including",
     "report": f"job * {ANALYSIS}",
-    "check": f"sources * {LOADING} parameters rules ignore budget",
-    "test": f"paths * {LOADING} {ANALYSIS}",
+    "check": f"sources * {LOADING} parameters rules ignore budget job_ids {POLICY}",
+    "test": f"paths * {LOADING} {ANALYSIS} job_ids",
     "replay": "source * rules",
     "quiz": "* seed count topics",
     "explain": "name *",
     "demo": "topic *",
     "schema": "*",
-    "schedule": f"source * cron timezone start count period takes event_at {LOADING} parameters rules",
+    "schedule": f"source * cron timezone start count period takes event_at {LOADING} parameters rules job_ids",
 }
 
 
@@ -54,7 +57,7 @@ def test_the_arguments(name):
     assert [*(each.name for each in parameters if each.name not in keywords), "*", *keywords] == FUNCTIONS[name].split()
 
 
-SOURCE = "--job -t --target --var --param --facts --rules"
+SOURCE = "--job -t --target --var --param --facts --rules --job-id"
 FLAGS = {
     "run": f"{SOURCE} --fail --timeout --cancel --disable --script --duration --value --unset --branch "
     "--iteration-count --only --cancel-run-at --no-job-timeout --trigger-at --repair --rerun --rerun-dependents "
@@ -64,7 +67,8 @@ FLAGS = {
     "prove": f"{SOURCE} --when --then --including --budget markdown",
     "risks": f"{SOURCE} --size --status --including --deep --budget markdown",
     "diff": f"{SOURCE} --limit --including --budget markdown",
-    "check": f"{SOURCE} --fail-on --show-info --ignore --budget github sarif junit markdown",
+    "check": f"{SOURCE} --fail-on --show-info --ignore --select --profile --all-targets --budget "
+    "github sarif junit markdown",
     "test": f"{SOURCE} --budget github junit markdown",
     "replay": "--rules --save --force markdown",
     "report": f"{SOURCE} -o --output --force --budget",
@@ -72,6 +76,8 @@ FLAGS = {
     "explain": "markdown",
     "demo": "--list --source markdown",
     "schema": "",
+    "jobs": f"{SOURCE} --profile --budget markdown mermaid",
+    "review": f"{SOURCE} --base --fail-on --ignore --profile --budget markdown github",
     "schedule": f"{SOURCE} --cron --timezone --from --count --for --takes --event-at markdown",
 }
 
@@ -146,8 +152,8 @@ KEYS = [
     (
         ["check", "new.json", "gone.json"],
         {
-            "": "version jobs complete findings ignored undecided unchecked_targets errors skipped",
-            "findings": f"check severity job task_key {PLACE} message fix command",
+            "": "version jobs passed complete findings ignored undecided unchecked_targets errors skipped",
+            "findings": f"check severity job task_key {PLACE} message fix command targets",
             "errors": f"{PLACE} message",
         },
     ),
@@ -183,6 +189,21 @@ KEYS = [
             "": "version rules checks",
             "rules": "id evidence source statement",
             "checks": "name severity rules reason example",
+        },
+    ),
+    (
+        ["jobs", "jobs.json"],
+        {
+            "": "version jobs complete errors skipped",
+            "jobs": "job name file target task_count starts starts_in_words paused calls called_by pipelines "
+            "on_failure task_on_failure worst_case_seconds worst_case_known findings",
+        },
+    ),
+    (
+        ["review", "new.json", "--base", "old.json"],
+        {
+            "": "version worse complete base jobs targets effects added removed unreviewed notes",
+            "effects": f"job kind direction message task_keys command scenario rules targets check {PLACE}",
         },
     ),
     (["demo"], {"": f"version {RUN}"}),

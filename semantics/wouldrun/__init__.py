@@ -6,11 +6,12 @@ TYPE_CHECKING = False  # importing `typing` for it would slow the start of pytes
 if TYPE_CHECKING:
     from wouldrun.api.analyses import diff, duration, prove, risks, run_if_table, table
     from wouldrun.api.checking import check
-    from wouldrun.api.jobs import load
+    from wouldrun.api.jobs import load, load_all
     from wouldrun.api.library import demo
     from wouldrun.api.page import report
     from wouldrun.api.records import replay
     from wouldrun.api.reference import explain, schema
+    from wouldrun.api.reviewing import review
     from wouldrun.api.runs import simulate
     from wouldrun.api.schedules import schedule
     from wouldrun.api.study import quiz
@@ -33,10 +34,12 @@ __all__ = [
     "duration",
     "explain",
     "load",
+    "load_all",
     "prove",
     "quiz",
     "replay",
     "report",
+    "review",
     "risks",
     "run_if_table",
     "schedule",
@@ -49,11 +52,12 @@ __all__ = [
 _HOMES = {
     "api.analyses": ("diff", "duration", "prove", "risks", "run_if_table", "table"),
     "api.checking": ("check",),
-    "api.jobs": ("load",),
+    "api.jobs": ("load", "load_all"),
     "api.library": ("demo",),
     "api.page": ("report",),
     "api.records": ("replay",),
     "api.reference": ("explain", "schema"),
+    "api.reviewing": ("review",),
     "api.runs": ("simulate",),
     "api.schedules": ("schedule",),
     "api.study": ("quiz",),

@@ -112,7 +112,7 @@ def test_run_and_table_agree_on_a_loop_that_retries_into_its_timeout():
 def test_a_job_that_fails_by_default_is_found(name):
     (finding,) = (each for each in asked(f"check {name}.yml")["findings"] if each["check"] == "fails-by-default")
     assert (finding["severity"], pasted(finding["command"])["status"]) == ("info", "FAILED")
-    assert "may fail or be skipped" in flat(cli("check", f"{name}.yml").stdout)
+    assert "may fail with nothing scripted" in flat(cli("check", f"{name}.yml").stdout)
 
 
 SCHEDULED = {"schedule": {"quartz_cron_expression": "0 0 2 * * ?", "timezone_id": "UTC"}}

@@ -11,6 +11,7 @@ import os
 import platform
 import re
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -138,6 +139,18 @@ def sources(shared, folder):
     code.write_text(f'resource "databricks_job" "j" {{\n{"".join(tasks)}}}\n')
     (floor, _), (run, _) = side_by_side([[*FLOOR, twin], [WOULDRUN, "run", code]], 9)
     rows = [["run, on 100 tasks in .tf", f"{floor:.2f} s", f"{run / floor:.1f}x", "10x"]]
+    bundle = shutil.copytree(shared / "corpus" / "bundles" / "ourresearch__openalex-walden__1", folder / "bundle")
+    for words in (["init", "-q"], ["add", "."], ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "t"]):
+        subprocess.run(["git", "-C", bundle, *words], check=True)
+    edited = max(bundle.glob("jobs/*.y*ml"), key=lambda path: path.stat().st_size)
+    edited.write_text(re.sub(r"( +)depends_on:", r"\1max_retries: 7\n\1depends_on:", edited.read_text(), count=1))
+    load = "import sys, yaml\nfor name in sys.argv[1:]: yaml.load(open(name, 'rb'), yaml.CSafeLoader)"
+    floors = [sys.executable, "-c", load, *bundle.glob("databricks.y*ml"), *bundle.glob("jobs/*.y*ml")]
+    (floor, _), (jobs, _), (review, _) = side_by_side(
+        [floors, [WOULDRUN, "jobs", bundle], [WOULDRUN, "review", bundle, "--base", "HEAD"]], 11
+    )
+    rows.append(["jobs, on the 58-job bundle", f"{floor:.2f} s", f"{jobs / floor:.1f}x", "3x"])
+    rows.append(["review of an edit to its largest job", f"{floor:.2f} s", f"{review / floor:.1f}x", "5x"])
     yield ["Whole sources", "Floor", "Ratio", "Goal"], rows
 
 

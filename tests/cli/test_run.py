@@ -87,7 +87,7 @@ def test_a_facts_file_can_name_the_job(write):
         (["run", "nowhere.yml"], "nowhere.yml: cannot be read"),
         (["prove", DEMO], "--then"),
         (["prove", DEMO, "--then", "extract=fine"], "not a task status"),
-        (["table"], "SOURCE or --run-if"),
+        (["table", DEMO, "--run-if"], "SOURCE or --run-if"),
         (["table", DEMO, "--outcomes", "canceled"], "ranges over"),
         (["risks", DEMO, "--status", "SUCCESS"], "FAILED or SUCCESS_WITH_FAILURES"),
         (["risks", DEMO, "--budget", "nan"], "number of seconds"),

@@ -23,7 +23,8 @@ def fired(cron, zone="UTC", start="2027-01-01", **view):
 @pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["cron"])
 def test_quartz_agrees(vector):
     arguments = vector["cron"], vector["zone"], vector["after"]
-    if vector["next"] is None:
+    # Java takes a zone that it does not know for GMT, in silence, before Quartz sees it.
+    if vector["next"] is None or vector["zone"] == "Not/AZone":
         with pytest.raises(wouldrun.Error, match=r"is not valid|is no time zone"):
             fired(*arguments)
     else:

@@ -16,12 +16,15 @@ from wouldrun.evaluator.binding import parameter_names, require_parameters
 from wouldrun.evaluator.questions import Question
 from wouldrun.evaluator.variation import Variation
 from wouldrun.explanations.doubts import unshown_note
+from wouldrun.explanations.witnesses import in_words
+from wouldrun.model.answer import Answer
 from wouldrun.model.job import Note, Task
 from wouldrun.model.scenario import Scenario, Script
-from wouldrun.model.status import STARTED, Including, RuleSet, TaskStatus
+from wouldrun.model.status import STARTED, Including, RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.logic import disagree, sole
 from wouldrun.rules.parameters import given
 from wouldrun.rules.rule_sets import Rules
+from wouldrun.symbolic.circuit import TRUE
 from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.paths import endings_at, without_indices
 from wouldrun.symbolic.search import Search
@@ -49,8 +52,12 @@ class Difference(Struct, frozen=True):
     new: Witness
     tasks: list[TaskChange]
 
+    @property
+    def when(self) -> str:
+        return in_words(self.outcomes) + "".join(f", with {name} = {value}" for name, value in self.values.items())
 
-class Diff(Struct, frozen=True, kw_only=True):
+
+class Diff(Answer, frozen=True, kw_only=True):
     """`equivalent` is None when undecided. `truncated` says that the limit kept differences off the list."""
 
     old_job: str
@@ -68,11 +75,11 @@ class Diff(Struct, frozen=True, kw_only=True):
 
 
 class Comparison:
-    """Two jobs under one set of rules, in one space."""
+    """Two jobs under one set of rules, in one space. Only the scenarios in which `given` holds count."""
 
-    def __init__(self, old: Model, new: Model, shared: Search) -> None:
+    def __init__(self, old: Model, new: Model, shared: Search, given: int = TRUE) -> None:
         self.old, self.new, self.space = old, new, old.space
-        self.search = shared.afresh(old.circuit.all((old.valid, new.valid)))
+        self.search = shared.afresh(old.circuit.all((old.valid, new.valid, given)))
         self.witnesses = Witnesses(self.search, old, new)
         self.unshown: Undecided | None = None
         self._shared = [step for step in new.paths.tasks() if step.path in old.tasks]
@@ -132,8 +139,13 @@ class Comparison:
         shared = self.old.plan.graph.tasks.keys() & self.new.plan.graph.tasks.keys()
         tasks = [task for task in lenient.model.plan.job.tasks if task.key in shared and not task.condition]
 
+        allowed = {
+            key: min(each.plan.graph.tasks[key].body.timeout_ms or inf for each in (self.old, self.new))
+            for key in shared
+        }
+
         def taking(seconds: int, some: Sequence[Task]) -> Scenario:
-            lengths = {task.key: min(seconds * 1000, task.body.timeout_ms or seconds * 1000) for task in some}
+            lengths = {task.key: int(min(seconds * 1000, allowed[task.key])) for task in some}
             outcomes = {key: Script(durations=(length,)) for key, length in lengths.items()}
             return Scenario(outcomes=outcomes, parameters=self.space.scope.parameters)
 
@@ -145,7 +157,7 @@ class Comparison:
             if is_too_long(most, some):
                 scenario = taking(bisect_left(range(most), True, key=partial(is_too_long, some=some)), some)
                 old, new = (each.play(scenario) for each in self.witnesses.replayers)
-                if old.run.status is not new.run.status:
+                if [old.run.status, new.run.status].count(RunStatus.TIMEDOUT) == 1:
                     return [old, new]
         bound = Bounds(lenient.model, self.search).worst()
         if bound is None or bound > min(limits):

@@ -15,6 +15,7 @@ from wouldrun.evaluator.questions import Question
 from wouldrun.evaluator.scenario import play
 from wouldrun.evaluator.variation import Variation
 from wouldrun.evaluator.worst_case import by_max_duration, iteration_count, loop_bound
+from wouldrun.model.answer import Answer
 from wouldrun.model.durations import format_duration, seconds
 from wouldrun.model.errors import LimitError
 from wouldrun.model.job import Note, Task
@@ -46,7 +47,7 @@ class TaskDuration(Struct, frozen=True, kw_only=True):
     slack_seconds: float | None
 
 
-class Duration(Struct, frozen=True, kw_only=True):
+class Duration(Answer, frozen=True, kw_only=True):
     """When not `exact`, the worst case is a proven upper bound and `lower_seconds` a witnessed lower one."""
 
     job: str

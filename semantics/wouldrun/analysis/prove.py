@@ -12,6 +12,7 @@ from wouldrun.evaluator.variation import Variation
 from wouldrun.explanations.doubts import unshown_note
 from wouldrun.explanations.witnesses import in_words
 from wouldrun.model import limits
+from wouldrun.model.answer import Answer
 from wouldrun.model.errors import LimitError, ScenarioError
 from wouldrun.model.expectation import Claim
 from wouldrun.model.job import Note
@@ -48,7 +49,7 @@ class Exemption(Struct, frozen=True):
         return "the job times out" if self.witness.status is RunStatus.TIMEDOUT else "a child job or a loop times out"
 
 
-class Proof(Struct, frozen=True, kw_only=True):
+class Proof(Answer, frozen=True, kw_only=True):
     """A refutation that is not `complete` stands, but its counterexample may not be the smallest."""
 
     job: str

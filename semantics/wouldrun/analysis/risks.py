@@ -8,6 +8,7 @@ from msgspec import Struct
 from wouldrun.analysis.doubts import notes_on
 from wouldrun.deploy.plan import Plan
 from wouldrun.explanations.doubts import unshown_note
+from wouldrun.model.answer import Answer
 from wouldrun.model.job import Note
 from wouldrun.model.status import Including, RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import listing
@@ -32,7 +33,7 @@ class Impact(Struct, frozen=True):
     alert: bool
 
 
-class Risks(Struct, frozen=True, kw_only=True):
+class Risks(Answer, frozen=True, kw_only=True):
     """`impacts` go with the sets, and `witnesses` with the first ones. If not `complete`, there may be more sets."""
 
     job: str

@@ -15,6 +15,7 @@ from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.binding import require_task
 from wouldrun.evaluator.variation import Variation
 from wouldrun.explanations.doubts import unshown_note
+from wouldrun.model.answer import Answer
 from wouldrun.model.job import Note
 from wouldrun.model.status import Including, Outcome, RuleSet, RunStatus, TaskStatus
 from wouldrun.rules.logic import disagree, sole
@@ -43,7 +44,7 @@ class Row(Struct, frozen=True):
     status: RunStatus
 
 
-class Table(Struct, frozen=True, kw_only=True):
+class Table(Answer, frozen=True, kw_only=True):
     """If not `complete`, `cut_by` is "limit" or "budget"."""
 
     job: str

@@ -10,6 +10,7 @@ from wouldrun.deploy.triggers import APART, EXPRESSION, WAIT, ZONE, cron_of, fau
 from wouldrun.evaluator.triggers import starts_of
 from wouldrun.explanations.triggers import starts_in_words, time_in_words
 from wouldrun.model import limits
+from wouldrun.model.answer import Answer
 from wouldrun.model.durations import format_duration, seconds
 from wouldrun.model.errors import LimitError, ScenarioError, suggestion
 from wouldrun.model.fields import whole_number
@@ -63,7 +64,7 @@ class JobSchedule(Struct, frozen=True, kw_only=True):
     runs: list[ScheduledRun]
 
 
-class Schedule(Struct, frozen=True):
+class Schedule(Answer, frozen=True):
     start: Moment
     count: int | None
     jobs: list[JobSchedule]

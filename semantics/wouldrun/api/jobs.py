@@ -11,6 +11,7 @@ from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.facts import with_facts
 from wouldrun.readers.forms import Document
 from wouldrun.readers.loading import Selection, facts_in, load_job, sources_of
+from wouldrun.readers.settings import read_job_ids
 from wouldrun.readers.sources import find_job, open_document, with_children
 
 
@@ -21,18 +22,36 @@ def load(
     target: str | None = None,
     variables: Data | None = None,
     facts: Path | Data | None = None,
+    job_ids: Data | None = None,
 ) -> Job:
     """One job from a file, a bundle's folder, a dict, or an object with `as_dict()`.
 
     `job` is a resource key or a name, and is needed when the source holds several.
     A job that cannot be evaluated raises `Error` with all of its faults.
     """
-    return plan_of(open_job(open_document(source), source, selection_of(job, target, variables), facts)).job
+    return plan_of(open_job(open_document(source), source, selection_of(job, target, variables, job_ids), facts)).job
 
 
-def selection_of(job: str | None, target: str | None, variables: Data | None) -> Selection:
+def load_all(
+    source: object = ".",
+    *,
+    target: str | None = None,
+    variables: Data | None = None,
+    facts: Path | Data | None = None,
+    job_ids: Data | None = None,
+) -> dict[str, Job]:
+    """Every job of a source, by key. One that cannot be evaluated raises `Error` only when it is asked about."""
+    return {job.key: job for job in open_jobs(source, selection_of(None, target, variables, job_ids), facts)}
+
+
+def selection_of(job: str | None, target: str | None, variables: Data | None, job_ids: Data | None) -> Selection:
     values = {name: item.node for name, item in argument("variables", variables).entries().items()}
-    return Selection(job and argument("job", job).text(), target and argument("target", target).text(), values)
+    return Selection(
+        job and argument("job", job).text(),
+        target and argument("target", target).text(),
+        values,
+        job_ids=read_job_ids(argument("job_ids", job_ids)),
+    )
 
 
 def open_job(document: Document, source: object, selection: Selection, facts: Path | Data | None) -> Job:
@@ -73,4 +92,6 @@ def command_words(source: object, selection: Selection, facts: Path | Data | Non
     words += ["-t", selection.target] if selection.target else []
     for name, value in selection.variables.items():
         words += ["--var", f"{name}={as_text(value_of(value))}"]
+    for number, key in selection.job_ids.items():
+        words += ["--job-id", f"{number}={key}"]
     return (*words, *(() if facts is None else ("--facts", os.fspath(facts))))

@@ -39,6 +39,7 @@ def schedule(
     facts: Path | Data | None = None,
     parameters: Data | None = None,
     rules: str | None = None,
+    job_ids: Data | None = None,
 ) -> Schedule:
     """The firings of a job, of every job of a source, or of a `cron` expression, after `start` (default now).
 
@@ -50,7 +51,9 @@ def schedule(
     if cron is not None:
         written = {"quartz_cron_expression": cron, "timezone_id": timezone or "UTC"}
         source = {"name": "cron", "schedule": written, "tasks": [{"task_key": "main"}]}
-    jobs = [source] if isinstance(source, Job) else open_jobs(source, selection_of(job, target, variables), facts)
+    jobs = (
+        [source] if isinstance(source, Job) else open_jobs(source, selection_of(job, target, variables, job_ids), facts)
+    )
     when = start.isoformat() if isinstance(start, date) else start
     view = Period(
         int(time.time()) * 1000 if when is None else read_instant(argument("the start", when)),

@@ -27,12 +27,13 @@ def test(
     parameters: Data | None = None,
     rules: str | None = None,
     budget: float | None = BUDGET,
+    job_ids: Data | None = None,
 ) -> Suite:
     """Each scenario and property in the files, or in the `*.scenarios.yml` files below the folders.
 
     A file that cannot be read is a result too, with the outcome `error`. `budget` is for each property.
     """
-    selection, forced = selection_of(job, target, variables), rules_of(rules) if rules else None
+    selection, forced = selection_of(job, target, variables, job_ids), rules_of(rules) if rules else None
     results: list[Result] = []
     for path in paths or (".",):
         is_folder = isinstance(path, str | os.PathLike) and os.path.isdir(path)

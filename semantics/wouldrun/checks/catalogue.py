@@ -113,6 +113,16 @@ CHECKS = (
           "parameter, and otherwise info."),
     Check("unknown-field", _INFO, "VALID-13",
           "The API's table of fields lacks this one, or this value. It may be new, and otherwise does nothing."),
+    Check("silent-failure", _INFO, "NOTIFY-2, NOTIFY-3",
+          "A job starts by itself, and a task of it or of a child job can fail with no on_failure sent and no failure "
+          "handler started. A failure that a fallback recovers, or that `may_fail` declares, is not reported."),
+    Check("timeout-silences-handler", _INFO, "TIME-1, NOTIFY-2",
+          "The job's timeout stops handlers and cleanups too, so only the job's own on_failure can tell of it."),
+    Check("unknown-child-parameter", _INFO, "RUNJOB-2, PARAM-1",
+          "A Run Job task passes a parameter that the child job neither declares nor reads. The platform takes it "
+          "in silence, and only the child's code could use it."),
+    Check("shared-pipeline", _INFO, "QUEUE-3",
+          "Two jobs, or two tasks that run side by side, can start one pipeline at once."),
     Check("overlapping-runs", _INFO, "SCHED-1, QUEUE-1",
           "The job can fire again before a run has ended, by facts or else by its worst case."),
     Check("clock-change", _INFO, "SCHED-2",

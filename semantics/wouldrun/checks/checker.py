@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from wouldrun.checks import (
+    alerting,
     behaviour,
+    between_jobs,
     by_default,
     compute,
     data_flow,
@@ -19,6 +21,7 @@ from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 from wouldrun.symbolic.solver import OutOfTime
 
+_Check = Callable[[Subject], Iterator[Finding]]
 _OF_THE_TEXT = (
     compute.undefined_compute,
     compute.wrong_compute,
@@ -35,6 +38,7 @@ _OF_THE_TEXT = (
 )
 _HINTS_OF_THE_TEXT = (
     settings.retry_on_timeout_without_timeout,
+    between_jobs.unknown_child_parameter,
     schedules.clock_change,
     settings.serial_loop,
     settings.concurrency_has_no_effect,
@@ -54,6 +58,9 @@ _OF_BEHAVIOUR = (
     data_flow.write_race,
 )
 _HINTS_OF_BEHAVIOUR = (
+    alerting.silent_failure,
+    alerting.timeout_silences_handler,
+    between_jobs.shared_pipeline,
     timing.job_timeout_below_worst_case,
     timing.unbounded_duration,
     schedules.overlapping_runs,
@@ -70,6 +77,11 @@ def findings_of(subject: Subject, *, hints: bool) -> tuple[list[Finding], bool]:
     return _findings(subject, [*_HINTS_OF_THE_TEXT, *_HINTS_OF_BEHAVIOUR] if hints else [])
 
 
+def info_of(subject: Subject) -> list[Finding]:
+    """What `findings_of` adds with hints, as far as the budget goes."""
+    return _run(subject, [*_HINTS_OF_THE_TEXT, *_HINTS_OF_BEHAVIOUR])[0]
+
+
 def _survey(subject: Subject, check: str) -> dict[tuple[str, str | None], bool]:
     findings, complete = _findings(
         subject, [each for each in _HINTS_OF_BEHAVIOUR if each.__name__ == check.replace("-", "_")]
@@ -79,15 +91,24 @@ def _survey(subject: Subject, check: str) -> dict[tuple[str, str | None], bool]:
     return {(each.check, each.task_key): each.severity is not Severity.INFO for each in findings}
 
 
-def _findings(subject: Subject, hints: Sequence[Callable[[Subject], Iterator[Finding]]]) -> tuple[list[Finding], bool]:
-    # A task that lost its dependencies to a typo would look wrong in many other ways.
-    miswired = {fault.task_key for fault in subject.faults if fault.meant in ("depends_on", "run_if")}
-    findings = list(_faults(subject, miswired))
-    checks = [*_OF_THE_TEXT, *(each for each in hints if each in _HINTS_OF_THE_TEXT)]
-    if subject.can_be_evaluated and not miswired:
-        checks += [*_OF_BEHAVIOUR, *(each for each in hints if each in _HINTS_OF_BEHAVIOUR)]
+def _findings(subject: Subject, hints: Sequence[_Check]) -> tuple[list[Finding], bool]:
+    findings, complete = _run(subject, [*_OF_THE_TEXT, *_OF_BEHAVIOUR, *hints])
+    return [*_faults(subject, _miswired(subject)), *findings], complete
+
+
+def _miswired(subject: Subject) -> set[str | None]:
+    """A task that lost its dependencies to a typo would look wrong in many other ways."""
+    return {fault.task_key for fault in subject.faults if fault.meant in ("depends_on", "run_if")}
+
+
+def _run(subject: Subject, checks: Sequence[_Check]) -> tuple[list[Finding], bool]:
+    of_the_text: list[_Check] = [*_OF_THE_TEXT, *_HINTS_OF_THE_TEXT]
+    chosen = [each for each in checks if each in of_the_text]
+    if subject.can_be_evaluated and not _miswired(subject):
+        chosen += [each for each in checks if each not in chosen]
+    findings = []
     try:
-        for check in checks:
+        for check in chosen:
             for finding in check(subject):
                 findings.append(finding)
     except OutOfTime:

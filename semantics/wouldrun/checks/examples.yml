@@ -306,6 +306,40 @@ unknown-field: |2
      - task_key: load
   -    owner: data-platform
   +    description: Owned by data-platform
+silent-failure: |2
+   schedule: {quartz_cron_expression: "0 0 6 * * ?", timezone_id: UTC}
+  +email_notifications: {on_failure: [oncall@example.com]}
+   tasks:
+     - task_key: load
+timeout-silences-handler: |2
+   timeout_seconds: 3600
+  +email_notifications: {on_failure: [oncall@example.com]}
+   tasks:
+     - task_key: load
+     - task_key: page
+       depends_on: [{task_key: load}]
+       run_if: AT_LEAST_ONE_FAILED
+unknown-child-parameter: |2
+   resources:
+     jobs:
+       nightly:
+         tasks:
+           - task_key: publish
+             run_job_task:
+               job_id: ${resources.jobs.marts.id}
+  -            job_parameters: {batch: "7"}
+  +            job_parameters: {batch_id: "7"}
+       marts:
+         parameters: [{name: batch_id, default: ""}]
+         tasks:
+           - task_key: swap_views
+shared-pipeline: |2
+   tasks:
+     - task_key: orders
+       pipeline_task: {pipeline_id: sales}
+     - task_key: refunds
+  +    depends_on: [{task_key: orders}]
+       pipeline_task: {pipeline_id: sales}
 overlapping-runs: |2
    schedule: {quartz_cron_expression: "0 0 * * * ?", timezone_id: UTC}
    tasks:

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from wouldrun.model.answer import Answer
 from wouldrun.model.source import Position
 
 
@@ -30,6 +31,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     message: str
     fix: str
     command: str | None = None
+    targets: list[str] = []  # those of the checked targets under which it was found
 
     @property
     def position(self) -> Position:
@@ -41,7 +43,7 @@ class InputError(Struct, frozen=True):
     message: str
 
 
-class Findings(Struct, frozen=True, kw_only=True):
+class Findings(Answer, frozen=True, kw_only=True):
     """`jobs` counts the jobs checked. `undecided` names those for which the budget ran out."""
 
     findings: list[Finding]
@@ -51,7 +53,17 @@ class Findings(Struct, frozen=True, kw_only=True):
     unchecked_targets: list[str]
     ignored: int
     skipped: list[InputError]  # jobs that a search came across, and did not check
+    fail_on: Severity
 
     @property
     def complete(self) -> bool:
         return not self.undecided
+
+    @property
+    def is_violated(self) -> bool:
+        return any(finding.severity.at_least(self.fail_on) for finding in self.findings)
+
+    @property
+    def passed(self) -> bool:
+        """Whether the command would exit 0."""
+        return self.complete and not self.errors and not self.is_violated

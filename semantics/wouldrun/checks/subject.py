@@ -38,6 +38,7 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     should_stop: ShouldStop
     resources: Map | None = None
     callers: Sequence[str] = ()  # the jobs that start this one
+    pipeline_users: Mapping[str, set[tuple[str, str]]] = {}
     other_targets: Sequence[Job] = ()
     values_set: Callable[[Text], Mapping[str, bool] | None]  # reads the code at a path
 
@@ -99,6 +100,10 @@ class Subject:
                 [circuit.all((failing[each.name], traced[each.path].exists, traced[each.path].works)) for each in steps]
             )
         return self._real_failures[frame]
+
+    def failing_for_real(self, goal: int) -> set[str]:
+        """The outcomes that can be made to fail. None can where the goal is met with nothing failing."""
+        return set() if self.search.possible(goal, self.search.at_most(0)) else set(self.search.failing)
 
     def may_work(self, task: Task) -> bool:
         """Whether some scenario has the task do its work. In a job that cannot be evaluated, any enabled one may."""

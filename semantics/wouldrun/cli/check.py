@@ -2,17 +2,17 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from wouldrun.api.arguments import rules_of
 from wouldrun.api.check_inputs import CheckInputs
-from wouldrun.api.checking import ignored_checks, run_checks
+from wouldrun.api.checking import policy_of, reading_of, run_checks
 from wouldrun.checks.finding import Finding, Findings, Severity
-from wouldrun.cli.options import SourceFlags, budget_option, formats, listed, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, listed, profile_option, source_options
 from wouldrun.cli.output import Exit, complain, exit_code, show, width, with_progress, write, write_text
 from wouldrun.readers.settings import read_settings
 from wouldrun.reports.findings import findings_report, findings_text
 
-_SEVERITIES = {severity.value: severity for severity in Severity}
 _MANY_JOBS = 100
+# Past these, info that is not to be shown is not looked for either, since counting it would slow the check.
+_MOST_JOBS_COUNTED, _MOST_TASKS_COUNTED = 500, 400
 
 
 @click.command("check", short_help="What is wrong with this design?")
@@ -20,11 +20,14 @@ _MANY_JOBS = 100
 @source_options
 @click.option(
     "--fail-on",
-    type=click.Choice(list(_SEVERITIES), case_sensitive=False),
+    type=click.Choice([each.value for each in Severity], case_sensitive=False),
     help="Exit 1 from here up (default warning).",
 )
 @click.option("--show-info", is_flag=True, help="Show info findings too. JSON always has them.")
 @click.option("--ignore", multiple=True, metavar="CHECK", help="Leave this check out.")
+@click.option("--select", multiple=True, metavar="CHECK", help="Run only this check, and show its info too.")
+@profile_option
+@click.option("--all-targets", is_flag=True, help="Check every target, and not only the default one.")
 @budget_option
 @formats("github", "sarif", "junit", "markdown")
 def command(
@@ -33,6 +36,9 @@ def command(
     fail_on: str | None,
     show_info: bool,
     ignore: tuple[str, ...],
+    select: tuple[str, ...],
+    profile: str | None,
+    all_targets: bool,
     budget: float,
     form: str,
 ) -> Exit:
@@ -42,27 +48,34 @@ def command(
     files. The budget is for each job.
     """
     sources = sources or (".",)
-    settings, rules = read_settings(sources[0]), rules_of(flags.rules) if flags.rules else None
-    inputs = CheckInputs(sources, settings, flags.selection, flags.facts, flags.parameters, rules, budget)
-    configured = settings.fail_on.word("a severity", _SEVERITIES) if settings.fail_on else Severity.WARNING
-    threshold, items = _SEVERITIES.get(fail_on or "", configured), inputs.items
-    hints = show_info or settings.show_info or threshold is Severity.INFO
+    settings = read_settings(sources[0])
+    policy = policy_of(settings, listed(ignore), listed(select), profile, fail_on)
+    inputs = CheckInputs(sources, reading_of(settings, policy, budget, all_targets, **flags.keywords()))
+    items, info = inputs.items, show_info or settings.show_info or bool(select) or policy.fail_on is Severity.INFO
+    is_small = len(items) <= _MOST_JOBS_COUNTED and all(len(item.job.tasks) <= _MOST_TASKS_COUNTED for item in items)
     queue = with_progress(items, len(items), "Jobs") if len(items) >= _MANY_JOBS else items
-    result = run_checks(inputs, queue, ignored_checks(settings, listed(ignore)), hints=hints or form == "json")
-    shown = [finding for finding in result.findings if hints or finding.severity is not Severity.INFO]
+    to_count = is_small and form in ("text", "markdown")
+    result = run_checks(inputs, queue, policy, info=info or form == "json", to_count=to_count)
+    shown = [finding for finding in result.findings if info or finding.severity is not Severity.INFO]
     if result.jobs or form != "text":
-        _write(result, shown, form, threshold, inputs.texts)
+        _write(result, shown, form, inputs.texts, with_targets=all_targets, counts_info=to_count or policy.needs_info)
     for error in result.errors:
         complain(f"{error.position}: {error.message}" if error.position.file else error.message)
-    violated = any(finding.severity.at_least(threshold) for finding in result.findings)
-    return exit_code(violated=violated, complete=result.complete, bad_input=bool(result.errors))
+    return exit_code(violated=result.is_violated, complete=result.complete, bad_input=bool(result.errors))
 
 
 def _write(
-    result: Findings, shown: Sequence[Finding], form: str, threshold: Severity, texts: Mapping[str, str]
+    result: Findings,
+    shown: Sequence[Finding],
+    form: str,
+    texts: Mapping[str, str],
+    *,
+    with_targets: bool,
+    counts_info: bool,
 ) -> None:
     if form == "text":
-        write_text("".join(findings_text(result, shown, texts, width())))
+        lines = findings_text(result, shown, texts, width(), with_targets=with_targets, counts_info=counts_info)
+        write_text("".join(lines))
     elif form == "github":
         from wouldrun.reports.github import findings_github
 
@@ -70,7 +83,7 @@ def _write(
     elif form == "junit":
         from wouldrun.reports.junit import findings_junit
 
-        write(findings_junit(result, shown, threshold))
+        write(findings_junit(result, shown, result.fail_on))
     elif form == "sarif":
         from importlib.metadata import version
 
@@ -80,4 +93,4 @@ def _write(
     else:
         from wouldrun.reports.data import findings_data
 
-        show(form, lambda: findings_report(result, shown), lambda: findings_data(result))
+        show(form, lambda: findings_report(result, shown, counts_info=counts_info), lambda: findings_data(result))

@@ -2,10 +2,13 @@ import click
 from msgspec.structs import replace
 
 from wouldrun.api.analyses import DIFF_LIMIT, diff
+from wouldrun.api.arguments import rules_of
 from wouldrun.api.jobs import open_job
 from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
 from wouldrun.cli.output import Exit, exit_code, show
+from wouldrun.effects.effect import Effect, ranked
 from wouldrun.model.job import Job
+from wouldrun.readers.budget import countdown
 from wouldrun.readers.loading import sources_of
 from wouldrun.readers.sources import open_document
 from wouldrun.reports.diff import diff_report
@@ -36,7 +39,7 @@ def command(old: str, new: str, flags: SourceFlags, limit: int, including: list[
     answer = diff(
         *jobs, limit=limit, parameters=flags.parameters, rules=flags.rules, budget=budget, including=including
     )
-    show(form, lambda: diff_report(answer), lambda: answer)
+    show(form, lambda: diff_report(answer, _effects(*jobs, flags, budget)), lambda: answer)
     return exit_code(violated=answer.equivalent is False, complete=answer.equivalent is not None)
 
 
@@ -51,3 +54,16 @@ def _both(old: str, new: str, flags: SourceFlags) -> tuple[Job, Job]:
         return open_job(documents[index], source, replace(selection, variables=own), flags.facts)
 
     return side(0, old), side(1, new)
+
+
+def _effects(old: Job, new: Job, flags: SourceFlags, budget: float) -> list[Effect]:
+    """As `review` ranks them. JSON is spared the work."""
+    from wouldrun.checks.subject import Surroundings
+    from wouldrun.effects.edit import Edit
+    from wouldrun.effects.job import effects_of
+
+    rules = rules_of(flags.rules, new.rules)
+    around = Surroundings(
+        rules=rules, parameters=flags.parameters, should_stop=countdown(budget), values_set=lambda _: None
+    )
+    return [replace(each, rules=[]) for each in ranked(effects_of(Edit(old, new, around, [rules])))]

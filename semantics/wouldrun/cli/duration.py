@@ -1,13 +1,13 @@
 import click
 
 from wouldrun.api.analyses import duration
-from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_argument, source_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import duration_report
 
 
 @click.command("duration", short_help="How long can it take at worst, and through which tasks?")
-@click.argument("source")
+@source_argument
 @source_options
 @including_option
 @budget_option

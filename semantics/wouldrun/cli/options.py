@@ -65,6 +65,12 @@ including_option = click.option(
     metavar="KIND",
     help="Widen the scenarios: job-timeout, early-value, bad-value, cancel or all.",
 )
+profile_option = click.option(
+    "--profile",
+    type=click.Choice(["default", "production"], case_sensitive=False),
+    help="production makes warnings of silent failures and the like, and goes by the observed rules.",
+)
+source_argument = click.argument("source", default=".")
 deep_option = click.option("--deep", is_flag=True, help="List the tasks of child jobs too, by path.")
 
 
@@ -75,10 +81,11 @@ class SourceFlags(Struct, frozen=True):
     parameters: dict[str, str]
     facts: str | None
     rules: str | None
+    job_ids: dict[str, str]
 
     @property
     def selection(self) -> Selection:
-        return selection_of(self.job, self.target, self.variables)
+        return selection_of(self.job, self.target, self.variables, self.job_ids)
 
     def keywords(self) -> dict[str, Any]:
         """As the functions `check` and `test` take them."""
@@ -96,10 +103,13 @@ def source_options(command: Command) -> Command:
     @pairs("--var", "variables", "NAME=VALUE", "Set a bundle variable.")
     @pairs("--param", "parameters", "NAME=VALUE", "Set a job parameter.")
     @click.option("--facts", metavar="FILE", help="Take durations, reads and writes from a scenario file.")
+    @pairs("--job-id", "job_ids", "NUMBER=KEY", "Say which job a Run Job task calls by that number.")
     @rules_option
     @wraps(command)
-    def with_flags(job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, **rest: Any) -> Any:
+    def with_flags(
+        job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, job_ids: Any, **rest: Any
+    ) -> Any:
         given: dict[str, str] = {name: place(Text(value), FLAG) for name, value in variables}
-        return command(flags=SourceFlags(job, target, given, dict(parameters), facts, rules), **rest)
+        return command(flags=SourceFlags(job, target, given, dict(parameters), facts, rules, dict(job_ids)), **rest)
 
     return with_flags

@@ -1,13 +1,21 @@
 import click
 
 from wouldrun.api.analyses import risks
-from wouldrun.cli.options import SourceFlags, budget_option, deep_option, formats, including_option, source_options
+from wouldrun.cli.options import (
+    SourceFlags,
+    budget_option,
+    deep_option,
+    formats,
+    including_option,
+    source_argument,
+    source_options,
+)
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import risks_report
 
 
 @click.command("risks", short_help="Which smallest sets of failures fail the run?")
-@click.argument("source")
+@source_argument
 @source_options
 @click.option("--size", type=click.IntRange(0), default=2, metavar="K", help="The most tasks in a set (default 2).")
 @click.option("--status", default="FAILED", metavar="STATUS", help="FAILED (default) or SUCCESS_WITH_FAILURES.")

@@ -5,7 +5,7 @@ import click
 from wouldrun.api.arguments import rules_of
 from wouldrun.api.jobs import open_job
 from wouldrun.api.runs import play_scenario
-from wouldrun.cli.options import SourceFlags, formats, source_options
+from wouldrun.cli.options import SourceFlags, formats, source_argument, source_options
 from wouldrun.cli.output import show, write
 from wouldrun.cli.scripting import scenario_from, scripting_options
 from wouldrun.model.errors import ScenarioError, suggestion
@@ -22,7 +22,7 @@ from wouldrun.reports.run import run_report
 
 
 @click.command("run", short_help="What happens if these tasks fail, time out or are disabled?")
-@click.argument("source")
+@source_argument
 @source_options
 @scripting_options
 @click.option("--scenario", "name", metavar="NAME", help="Start from this scenario of a scenario file.")

@@ -58,11 +58,11 @@ def command(
       wouldrun table . --job nightly --summary
       wouldrun table --run-if
     """
-    if run_if == (source is not None):
+    if run_if and source is not None:
         raise click.UsageError("Give either SOURCE or --run-if.")
-    if source is None:
+    if run_if:
         return _run_if(flags.rules, form)
-    job, varied = flags.load(source), listed(vary) or None
+    job, varied = flags.load(source or "."), listed(vary) or None
     rows = table_rows(
         job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget, including, deep
     )

@@ -34,6 +34,10 @@ class ReadError(Error):
     """A source is missing, cannot be parsed, or does not hold what was asked for."""
 
 
+class NoJobError(ReadError):
+    """A source can be read, and holds no job."""
+
+
 class InvalidJobError(Error):
     """A job cannot be evaluated. The message lists all of its faults."""
 

@@ -9,12 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault
-from wouldrun.model.source import Map, Node, Position, Text, key_position, maps_in, position_of
+from wouldrun.model.source import Map, Node, Position, Text, dig, key_position, maps_in, position_of
 from wouldrun.model.status import Operator, RuleSet, RunIf
 from wouldrun.model.trigger import Trigger
 
 # A bundle substitution. One that is still there after reading stands for an unknown value.
 SUBSTITUTION = re.compile(r"\$\{([^\W\d_][\w-]*(?:\.[\w-]+|\[[0-9]{1,9}\])*)\}")
+_PIPELINE = re.compile(r"^\$\{(?:resources\.pipelines|databricks_pipeline)\.([\w-]+)\.id\}$")
 
 
 def is_unknown(node: Node) -> bool:
@@ -110,6 +111,12 @@ class Task(Struct, frozen=True, kw_only=True):
         """The task that does the work: a loop's nested task, or else this one."""
         return self.for_each.task if self.for_each else self
 
+    @property
+    def pipeline(self) -> str | None:
+        """The key of the pipeline that the task starts, or else its id."""
+        written = dig(self.settings, "pipeline_task", "pipeline_id") if self.kind == "pipeline_task" else None
+        return _PIPELINE.sub(r"\1", written) if isinstance(written, Text) and written else None
+
     def position(self, field: str = "task_key") -> Position:
         return key_position(self.settings, field if field in self.settings else "task_key")
 
@@ -158,6 +165,11 @@ class Job(Struct, frozen=True, kw_only=True):
         return bool(self.triggers) and all(trigger.paused for trigger in self.triggers)
 
     @property
+    def calls(self) -> list[str]:
+        """The keys of the jobs that it starts, as far as its source has them."""
+        return list({task.body.child: None for task in self.tasks if task.body.child})
+
+    @property
     def has_durations(self) -> bool:
         jobs = (self, *self.children.values())
         return any(task.facts.duration_ms is not None for job in jobs for task in job.all_tasks())
@@ -179,9 +191,9 @@ class Job(Struct, frozen=True, kw_only=True):
 
         return replace(self, tasks=tuple(map(changed, self.tasks)))
 
-    def command(self, flags: Iterable[str]) -> str | None:
-        """A `wouldrun run` command for this job, quoted for a shell. None if no command can name the job."""
-        return None if self.arguments is None else shlex.join(["wouldrun", "run", *self.arguments, *flags])
+    def command(self, flags: Iterable[str], name: str = "run") -> str | None:
+        """A `wouldrun` command for this job, quoted for a shell. None if no command can name the job."""
+        return None if self.arguments is None else shlex.join(["wouldrun", name, *self.arguments, *flags])
 
     def position(self, field: str = "name") -> Position:
         return key_position(self.settings, field)

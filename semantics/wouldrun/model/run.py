@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from wouldrun.model.answer import Answer
 from wouldrun.model.cause import Cause
 from wouldrun.model.durations import seconds
 from wouldrun.model.job import Note
@@ -90,7 +91,7 @@ class TriggeredRun(Struct, frozen=True):
         return seconds(self.end_ms)
 
 
-class Run(Struct, frozen=True, kw_only=True):
+class Run(Answer, frozen=True, kw_only=True):
     job: str
     rules: RuleSet
     status: RunStatus

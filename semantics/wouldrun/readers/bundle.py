@@ -11,7 +11,7 @@ from wouldrun.model.errors import Error, Fault, ReadError, suggestion
 from wouldrun.model.job import SUBSTITUTION, Form, Job, Note, Source
 from wouldrun.model.source import Map, Node, Position, Text, dig, flag, place, position_of, texts_in
 from wouldrun.readers import bundle_faults
-from wouldrun.readers.document import WAY_ROUND, parse_for_bundle
+from wouldrun.readers.document import WAY_ROUND, parse, parse_for_bundle
 from wouldrun.readers.fields import mapping
 from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.job import read_job
@@ -144,7 +144,12 @@ class Bundle:
                     else None
                 )
                 host = dig(chosen, "workspace", "host") or dig(self._config, "workspace", "host")
-                values = variable_values(self._config, chosen, overrides, given, faults)
+                kept = (
+                    parse(self._files.text(overrides), overrides)
+                    if overrides and self._files.is_file(overrides)
+                    else None
+                )
+                values = variable_values(self._config, chosen, kept, given, faults)
                 variables = Variables(values, {"bundle": about, "workspace": {"host": host}})
                 parts = [variables.substitute(part) for part in parts]
         except RecursionError:

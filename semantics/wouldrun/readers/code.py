@@ -9,7 +9,7 @@ import warnings
 
 from wouldrun.model.errors import Error
 from wouldrun.model.source import Text
-from wouldrun.readers.files import read_text
+from wouldrun.readers.files import Files
 
 # Any other import may be the user's own helper, which could set values.
 _LIBRARIES = {"pyspark", "pandas", "numpy", "delta", "databricks", "requests", "yaml", "dateutil", "pytz", "mlflow"}
@@ -17,22 +17,21 @@ _DYNAMIC = {"exec", "eval", "getattr", "globals", "__import__", "importlib", "ru
 _RUNS_OTHER_CODE = re.compile(r"^\s*(?:# MAGIC\s*)?%(?:run|scala|r|python)\b", re.MULTILINE)
 
 
-def values_set(path: Text) -> dict[str, bool] | None:
+def values_set(path: Text, files: Files) -> dict[str, bool] | None:
     """Each key, and whether its value is a float. None if the file is absent, or may set others."""
     if os.path.isabs(path):
         return None
     base = os.path.join(os.path.dirname(path.file), path)
     candidates = [base] if base.endswith((".py", ".ipynb")) else [f"{base}.py", f"{base}.ipynb"]
-    file = next((name for name in candidates if os.path.isfile(name)), None)
+    file = next((name for name in candidates if files.is_file(name)), None)
     try:
-        return _values_in(_code_in(file)) if file else None
+        return _values_in(_code_in(file, files.text(file))) if file else None
     except (Error, SyntaxError, ValueError, LookupError, TypeError, RecursionError, MemoryError):
         # Whatever is wrong with the user's code, this check is not the one to say so.
         return None
 
 
-def _code_in(file: str) -> str:
-    text = read_text(file)
+def _code_in(file: str, text: str) -> str:
     if not file.endswith(".ipynb"):
         return text
     cells = ["".join(cell["source"]) for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]

@@ -1,14 +1,18 @@
 """Walking a folder, and finding the scenario files in it."""
 
 import os
+import re
 from collections.abc import Iterator
+
+from wouldrun.model.errors import Error
+from wouldrun.readers.files import DISK, Files
 
 SCENARIO_ENDINGS = (".scenarios.yml", ".scenarios.yaml")
 _NOT_THE_USERS = ("node_modules", "site-packages", "__pycache__")
 
 
-def walk(folder: str) -> Iterator[tuple[str, list[str]]]:
-    for parent, folders, names in os.walk(folder):
+def walk(folder: str, files: Files = DISK) -> Iterator[tuple[str, list[str]]]:
+    for parent, folders, names in files.walk(folder):
         hidden = "pyvenv.cfg" in names
         folders[:] = sorted(name for name in folders if not (hidden or name[0] == "." or name in _NOT_THE_USERS))
         yield os.path.normpath(parent), sorted(names)
@@ -32,3 +36,10 @@ def library_files() -> dict[str, str]:
         os.path.relpath(path, folder).removesuffix(SCENARIO_ENDINGS[0]).replace(os.sep, "/"): path
         for path in scenario_files(folder)
     }
+
+
+def holds(path: str, pattern: re.Pattern[str], files: Files = DISK) -> bool:
+    try:
+        return files.is_file(path) and bool(pattern.search(files.text(path)))
+    except Error:
+        return False

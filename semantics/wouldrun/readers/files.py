@@ -4,6 +4,7 @@ import glob
 import json
 import os
 import sys
+from collections.abc import Iterator
 
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError, ReadError
@@ -37,6 +38,9 @@ class Files:
     def glob(self, folder: str, pattern: str) -> list[str]:
         matches = sorted(glob.glob(pattern, root_dir=folder or None, include_hidden=True))
         return [os.path.normpath(os.path.join(folder, match)) for match in matches]
+
+    def walk(self, folder: str) -> Iterator[tuple[str, list[str], list[str]]]:
+        return os.walk(folder)
 
     def text(self, file: str) -> str:
         data = self.data(file)

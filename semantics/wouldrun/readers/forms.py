@@ -30,6 +30,7 @@ class Document(Struct, frozen=True):
     faults: tuple[Fault, ...] = ()
     is_terraform_code: bool = False  # then `file` may be a folder, and there is no `root`
     is_embedded: bool = False  # in a scenario file
+    is_before_apply: bool = False  # of the two versions that a Terraform plan holds
 
     @property
     def is_scenario_file(self) -> bool:
@@ -90,7 +91,7 @@ def read_sources(
         ]
     _require_known(variables, [], file, shared_variables)
     if is_terraform(root):
-        return [read_terraform(root, file)]
+        return [read_terraform(root, file, before=document.is_before_apply)]
     if is_run_list(root):
         raise ReadError("this is a list of runs, not a job. Give one run of it to `wouldrun replay`.", Position(file))
     if environments := _dbx_environments(root):

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.model.errors import ReadError
+from wouldrun.model.errors import ReadError, suggestion
 from wouldrun.model.job import Job, Source
 from wouldrun.model.source import Node, Position, dig
 from wouldrun.readers import schema
 from wouldrun.readers.facts import with_facts
+from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.forms import Document, read_sources
-from wouldrun.readers.sources import find_job, open_document, with_children
+from wouldrun.readers.settings import job_ids_near
+from wouldrun.readers.sources import find_job, linked, open_document, with_children
 from wouldrun.readers.strict import Item
 
 
@@ -23,6 +25,7 @@ class Selection(Struct, frozen=True):
     target: str | None = None
     variables: Mapping[str, Node] = {}
     preferred: str | None = None  # the job that a facts file names, for when there are several
+    job_ids: Mapping[str, str] = {}  # the key of the job that has each number
 
 
 def file_fields(document: Document) -> dict[str, Item]:
@@ -43,6 +46,7 @@ def selection_in(fields: Mapping[str, Item], flags: Selection) -> Selection:
         flags.job or (fields["job"].text() if "job" in fields else None),
         flags.target or (fields["target"].text() if "target" in fields else None),
         {name: item.node for name, item in variables.items()} | dict(flags.variables),
+        job_ids=flags.job_ids,
     )
 
 
@@ -65,13 +69,18 @@ def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | No
 
 def sources_of(document: Document, flags: Selection, *, surveying: bool = False) -> list[Source]:
     """When `surveying` one source among others, every target is read, and a variable may be another's."""
+    job_ids = {**job_ids_near(document.file), **flags.job_ids}
     if document.is_scenario_file:
         fields = file_fields(document)
         inner = definition_in(fields, document)
         if inner is None:
             raise ReadError("a scenario file needs a 'source' or a 'definition'", Position(document.file))
         document, flags = inner, selection_in(fields, flags)
-    return read_sources(document, flags.target, flags.variables, every_target=surveying, shared_variables=surveying)
+    sources = read_sources(document, flags.target, flags.variables, every_target=surveying, shared_variables=surveying)
+    for key in () if surveying else flags.job_ids.values():
+        if key not in sources[0].jobs:
+            raise ReadError(f"there is no job '{key}' for that job id. {suggestion(key, sources[0].jobs)}")
+    return [linked(source, job_ids) for source in sources]
 
 
 def load_job(document: Document, flags: Selection) -> Job:
@@ -85,9 +94,9 @@ def load_job(document: Document, flags: Selection) -> Job:
     return replace(job, rules=fields["rules"].rules()) if "rules" in fields else job
 
 
-def facts_in(source: object) -> tuple[Item, str | None]:
+def facts_in(source: object, files: Files = DISK) -> tuple[Item, str | None]:
     """The facts of a scenario file and the job that it names, or facts given as Python data."""
-    document = open_document(source)
+    document = open_document(source, files)
     if not isinstance(source, str | os.PathLike):
         return Item(document.root, "facts"), None
     fields = file_fields(document)
@@ -102,6 +111,7 @@ def changed_job(fields: Mapping[str, Item], holder: Document, flags: Selection, 
     if document is None:
         return None
     (source,) = read_sources(document, flags.target, flags.variables, shared_variables=True)
+    source = linked(source, {**job_ids_near(holder.file), **flags.job_ids})
     name: str | None = original.key
     if original.key not in source.jobs:
         name = original.name if len(source.jobs) > 1 else None

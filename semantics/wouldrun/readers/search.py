@@ -8,15 +8,16 @@ from fnmatch import fnmatch
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.model.errors import Error, ReadError
+from wouldrun.model.errors import Error, Fault, NoJobError
 from wouldrun.model.job import Form, Job, Source
-from wouldrun.model.source import Position, dig
-from wouldrun.readers.bundle import root_file
-from wouldrun.readers.discovery import SCENARIO_ENDINGS, walk
-from wouldrun.readers.document import WAY_ROUND
-from wouldrun.readers.files import read_text
+from wouldrun.model.source import Map, Position, dig
+from wouldrun.readers.bundle import ROOT_NAMES, root_file
+from wouldrun.readers.discovery import SCENARIO_ENDINGS, holds, walk
+from wouldrun.readers.document import WAY_ROUND, parse_for_bundle
+from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.forms import Document, is_record, is_run_list
 from wouldrun.readers.loading import Selection, file_fields, selection_in, sources_of
+from wouldrun.readers.settings import upwards
 from wouldrun.readers.sources import find_job, no_job, open_document
 from wouldrun.readers.strict import Item
 from wouldrun.readers.terraform_json import is_terraform
@@ -38,6 +39,12 @@ class Found(Struct, frozen=True, kw_only=True):
     sources: list[Source]
     keys: frozenset[str] | None
     fields: dict[str, Item]  # a scenario file's
+    part: str | None = None  # the one file of the bundle that was asked for
+
+    def faults(self) -> list[Fault]:
+        """Those of no one job."""
+        every = (fault for source in self.sources if source.chosen for fault in source.faults)
+        return [fault for fault in every if self.part in (None, fault.position.file)]
 
     def jobs(self, source: Source) -> list[Job]:
         return [job for key, job in source.jobs.items() if self.keys is None or key in self.keys]
@@ -50,23 +57,25 @@ class Skipped(Struct, frozen=True):
     message: str
 
 
-def find_jobs(origin: object, selection: Selection, exclude: Sequence[str]) -> Iterator[Found | Skipped | Error]:
+def find_jobs(
+    origin: object, selection: Selection, exclude: Sequence[str], files: Files = DISK
+) -> Iterator[Found | Skipped | Error]:
     """A folder is searched, unless it is a bundle with jobs. `exclude` holds absolute glob patterns for that search."""
     folder = os.fspath(origin) if isinstance(origin, str | os.PathLike) else None
-    if folder is None or not os.path.isdir(folder):
-        yield _attempt(origin, selection)
+    if folder is None or not files.is_folder(folder):
+        yield (folder and _with_its_bundle(folder, selection, files)) or _attempt(origin, selection, files)
         return
-    if root_file(folder):
-        root = _attempt(origin, selection, searched=True)
+    if root_file(folder, files):
+        root = _attempt(origin, selection, files, searched=True)
         if isinstance(root, Error) or any(source.jobs for source in root.sources):
-            yield root if isinstance(root, Error) or _has_jobs(root) else _attempt(origin, selection)
+            yield root if isinstance(root, Error) or _has_jobs(root) else _attempt(origin, selection, files)
             return
-    found = list(_search(folder, selection, exclude))
+    found = list(_search(folder, selection, exclude, files))
     yield from found
     if all(isinstance(each, Skipped) for each in found):
         named = f" '{selection.job}'" if selection.job else ""
         but = "".join(f"\n  {each.position}: {each.message}" for each in found[:5] if isinstance(each, Skipped))
-        yield ReadError(
+        yield NoJobError(
             f"no job{named} found in this folder or below it{', that can be read:' * bool(but)}{but}", Position(folder)
         )
 
@@ -75,9 +84,37 @@ def _has_jobs(found: Found) -> bool:
     return any(found.jobs(source) for source in found.sources if source.chosen)
 
 
-def _search(folder: str, selection: Selection, exclude: Sequence[str]) -> Iterator[Found | Skipped | Error]:
-    folders = list(walk(folder))
-    bundles = [parent for parent, _ in folders if root_file(parent)]
+def _with_its_bundle(file: str, selection: Selection, files: Files) -> Found | None:
+    """The jobs that a file defines or changes, as the bundle that includes the file has them."""
+    if not file.endswith((".yml", ".yaml")) or os.path.basename(file) in ROOT_NAMES:
+        return None
+    for folder in (each for each in upwards(file) if root_file(each, files)):
+        bundle = _attempt(folder, replace(selection, job=None), files, searched=True)
+        texts = bundle.sources[0].texts if isinstance(bundle, Found) else {}
+        if part := next((name for name in texts if files.identity(name) == files.identity(file)), None):
+            assert isinstance(bundle, Found)
+            root = parse_for_bundle(texts[part], part, [])
+            targets = (dig(root, name) for name in ("targets", "environments"))
+            levels = [root, *(target for each in targets if isinstance(each, Map) for target in each.values())]
+            keys = {
+                str(key) for each in levels if isinstance(jobs := dig(each, "resources", "jobs"), Map) for key in jobs
+            }
+            named = (
+                key
+                for source in bundle.sources
+                for key, job in source.jobs.items()
+                if key in keys and selection.job in (None, key, job.name)
+            )
+            found = replace(bundle, keys=frozenset(named), part=part)
+            return found if _has_jobs(found) else None
+    return None
+
+
+def _search(
+    folder: str, selection: Selection, exclude: Sequence[str], files: Files
+) -> Iterator[Found | Skipped | Error]:
+    folders = list(walk(folder, files))
+    bundles = [parent for parent, _ in folders if root_file(parent, files)]
     seen: set[str] = set()
 
     def is_excluded(path: str) -> bool:
@@ -88,11 +125,13 @@ def _search(folder: str, selection: Selection, exclude: Sequence[str]) -> Iterat
         if is_excluded(path):
             yield Skipped(Position(path), "the settings exclude it")
             continue
-        found = _attempt(path, selection, searched=True)
+        found = _attempt(path, selection, files, searched=True)
         seen.update(
             map(os.path.abspath, found.sources[0].texts) if isinstance(found, Found) else [os.path.abspath(path)]
         )
-        if isinstance(found, Error) and not (root_file(path) or "").endswith(("databricks.yml", "databricks.yaml")):
+        if isinstance(found, Error) and not (root_file(path, files) or "").endswith(
+            ("databricks.yml", "databricks.yaml")
+        ):
             yield Skipped(found.position or Position(path), found.message)
         elif isinstance(found, Error) or any(map(found.jobs, found.sources)):
             yield found
@@ -105,32 +144,37 @@ def _search(folder: str, selection: Selection, exclude: Sequence[str]) -> Iterat
         if any(each in seen or is_excluded(each) for each in above):  # its bundle has been reported, or left out, whole
             continue
         paths = [os.path.normpath(os.path.join(parent, name)) for name in names if not name.endswith(SCENARIO_ENDINGS)]
-        code = [path for path in paths if path.endswith(".tf") and _holds(path, _TERRAFORM_JOB)]
+        code = [path for path in paths if path.endswith(".tf") and holds(path, _TERRAFORM_JOB, files)]
         jobs = [
             path
             for path in paths
             if path.endswith((".yml", ".yaml", ".json"))
             and os.path.abspath(path) not in seen
-            and _holds(path, _LOOKS_LIKE_A_JOB)
+            and holds(path, _LOOKS_LIKE_A_JOB, files)
         ]
         for path in (*[parent] * bool(code), *jobs):
             if is_excluded(path):
                 yield Skipped(Position(path), "the settings exclude it")
             else:
                 yield from _searched(
-                    code[0] if path == parent and root_file(parent) else path,
+                    code[0] if path == parent and root_file(parent, files) else path,
                     selection,
+                    files,
                     in_bundle=bool(above),
                     is_code=path == parent,
                 )
         for endings, (pattern, problem) in _UNREAD.items():
             yield from (
-                Skipped(Position(path), problem) for path in paths if path.endswith(endings) and _holds(path, pattern)
+                Skipped(Position(path), problem)
+                for path in paths
+                if path.endswith(endings) and holds(path, pattern, files)
             )
 
 
-def _searched(path: str, selection: Selection, *, in_bundle: bool, is_code: bool) -> Iterator[Found | Skipped | Error]:
-    found = _attempt(path, selection, searched=True)
+def _searched(
+    path: str, selection: Selection, files: Files, *, in_bundle: bool, is_code: bool
+) -> Iterator[Found | Skipped | Error]:
+    found = _attempt(path, selection, files, searched=True)
     if isinstance(found, Error):
         yield (
             Skipped(found.position or Position(path), found.message)
@@ -157,16 +201,9 @@ def _searched(path: str, selection: Selection, *, in_bundle: bool, is_code: bool
             yield found
 
 
-def _holds(path: str, pattern: re.Pattern[str]) -> bool:
+def _attempt(origin: object, selection: Selection, files: Files, *, searched: bool = False) -> Found | Error:
     try:
-        return os.path.isfile(path) and bool(pattern.search(read_text(path)))
-    except Error:
-        return False
-
-
-def _attempt(origin: object, selection: Selection, *, searched: bool = False) -> Found | Error:
-    try:
-        return found_in(open_document(origin), origin, selection, searched=searched)
+        return found_in(open_document(origin, files), origin, selection, searched=searched)
     except Error as error:
         return error
 

@@ -1,13 +1,15 @@
 """A path or Python data to one job, linked to the jobs that it starts."""
 
 import os
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from wouldrun.model import limits
-from wouldrun.model.errors import Fault, ReadError, suggestion
-from wouldrun.model.job import Job, Source
-from wouldrun.model.source import Position
+from wouldrun.model.errors import Fault, NoJobError, ReadError, suggestion
+from wouldrun.model.fields import whole_number
+from wouldrun.model.job import Job, Source, Task
+from wouldrun.model.source import Position, dig
 from wouldrun.model.words import listing
 from wouldrun.readers.bundle import root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS
@@ -20,6 +22,8 @@ from wouldrun.readers.tree import tree_of
 
 def open_document(source: object, files: Files = DISK) -> Document:
     """`source` is a path, `-` for standard input, or Python data."""
+    if isinstance(source, Document):
+        return source
     if isinstance(source, Job):
         raise ReadError("this takes a source, such as a path or a dict, and not a job that is already loaded")
     if not isinstance(source, str | os.PathLike):
@@ -45,7 +49,7 @@ def no_job(source: Source) -> ReadError:
     under = f" under target '{source.target}'" if source.target else ""
     problem = f"no job found{under}. Expected resources.jobs, a Jobs API payload, or a list of tasks such as"
     problem += " [{task_key: a}, {task_key: b, depends_on: [a]}]"
-    return ReadError(problem, Position(source.file))
+    return NoJobError(problem, Position(source.file))
 
 
 def find_job(source: Source, name: str | None) -> Job:
@@ -59,10 +63,9 @@ def find_job(source: Source, name: str | None) -> Job:
         if not jobs:
             raise ReadError(f"there is no job '{name}'. {suggestion(name, source.jobs)}", Position(source.file))
     if len(jobs) > 1:
-        keys = listing((job.key for job in jobs), 60, "or")
-        raise ReadError(
-            f"there are {len(jobs)} jobs to choose from. Name one with --job: {keys}", Position(source.file)
-        )
+        keys = listing((job.key for job in jobs), 4, "or")
+        problem = f"there are {len(jobs)} jobs to choose from. Name one with --job: {keys}. `wouldrun jobs` lists them."
+        raise ReadError(problem, Position(source.file))
     return jobs[0]
 
 
@@ -70,9 +73,19 @@ def with_children(job: Job, source: Source) -> Job:
     children: dict[str, Job] = {}
     level = [job]
     for _ in range(limits.RUN_JOB_DEPTH + 1):
-        called = {task.child: None for caller in level for task in caller.all_tasks() if task.child}
+        called = {key: None for caller in level for key in caller.calls}
         level = [source.jobs.get(key) or source.neighbours[key] for key in called if key not in children]
         if not level:
             break
         children |= {child.key: child for child in level}
     return replace(job, children=children) if children else job
+
+
+def linked(source: Source, job_ids: Mapping[str, str]) -> Source:
+    """With the Run Job tasks that give one of these numbers tied to the job that has it."""
+
+    def tied(task: Task) -> Task:
+        key = job_ids.get(str(whole_number(dig(task.settings, "run_job_task", "job_id"))))
+        return replace(task, child=key) if key in source.jobs else task
+
+    return replace(source, jobs={key: job.map_tasks(tied) for key, job in source.jobs.items()}) if job_ids else source

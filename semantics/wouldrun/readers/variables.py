@@ -10,9 +10,7 @@ from wouldrun.model.job import SUBSTITUTION
 from wouldrun.model.source import UNQUOTED, FromVariable, Map, Node, Respelt, Seq, Text, dig, place, position_of
 from wouldrun.model.values import as_text, parse_value, value_of
 from wouldrun.readers.bundle_faults import invalid
-from wouldrun.readers.document import parse
 from wouldrun.readers.fields import mapping
-from wouldrun.readers.files import read_text
 from wouldrun.readers.tree import too_deep, too_many_nodes, tree_of
 
 FLAG = "--var"  # where a value from the command line is said to be written
@@ -32,7 +30,7 @@ _DEFINITIONS = [
 
 
 def variable_values(
-    config: Node, target: Node, overrides: str | None, given: Mapping[str, Node], faults: list[Fault]
+    config: Node, target: Node, overrides: Node, given: Mapping[str, Node], faults: list[Fault]
 ) -> dict[str, Node]:
     """Each variable's value, from the weakest source to the strongest. A lookup's is unknown."""
     declared = mapping(dig(config, "variables"), "variables") or Map()
@@ -46,8 +44,8 @@ def variable_values(
         usual = None if name in looked_up else dig(entry, "default") if isinstance(entry, Map) else entry
         values[name] = usual if (value := dig(entry, "value")) is None else value  # the CLI's output has `value`
     complex_names = {name for name, entry in declared.items() if dig(entry, "type") == "complex"}
-    if overrides and os.path.isfile(overrides):
-        for name, value in (mapping(parse(read_text(overrides), overrides), "variable overrides") or {}).items():
+    if overrides is not None:
+        for name, value in (mapping(overrides, "variable overrides") or {}).items():
             if value is not None and name not in looked_up:
                 values[name] = value
                 if name in declared and isinstance(value, Text) == (name in complex_names):

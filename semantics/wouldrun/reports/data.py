@@ -11,6 +11,8 @@ from wouldrun.model.run import Run, TaskRun
 
 if TYPE_CHECKING:
     from wouldrun.checks.finding import Findings
+    from wouldrun.checks.overview import Jobs
+    from wouldrun.effects.effect import Review
     from wouldrun.verify.replay import Replay
     from wouldrun.verify.suite import Suite
 
@@ -110,7 +112,7 @@ def _placed(value: msgspec.Struct) -> Data:
 
 
 def findings_data(findings: "Findings") -> Data:
-    data = _fields(findings, "jobs", "complete", "findings", "ignored", "undecided", "unchecked_targets")
+    data = _fields(findings, "jobs", "passed", "complete", "findings", "ignored", "undecided", "unchecked_targets")
     return data | {name: [_placed(each) for each in getattr(findings, name)] for name in ("errors", "skipped")}
 
 
@@ -122,3 +124,14 @@ def suite_data(suite: "Suite") -> Data:
 def replay_data(replay: "Replay") -> Data:
     mismatches = [_placed(mismatch) for mismatch in replay.mismatches]
     return msgspec.structs.asdict(replay) | {"mismatches": mismatches, "tasks": _tasks(replay.tasks)}
+
+
+def jobs_data(answer: "Jobs") -> Data:
+    data = _fields(answer, "jobs", "complete")
+    return data | {name: [_placed(each) for each in getattr(answer, name)] for name in ("errors", "skipped")}
+
+
+def review_data(review: "Review") -> Data:
+    data = _fields(review, "worse", "complete", "base", "jobs", "targets")
+    data["effects"] = [_placed(each) for each in review.effects]
+    return data | _fields(review, "added", "removed", "unreviewed", "notes")

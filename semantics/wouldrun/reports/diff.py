@@ -1,22 +1,31 @@
 """What an edit changed, as a reviewer would want to read it."""
 
-from wouldrun.analysis.changes import Change
+from collections.abc import Sequence
+
+from wouldrun.analysis.changes import change_in_words
 from wouldrun.analysis.diff import Diff, Difference
+from wouldrun.effects.effect import Direction, Effect, Kind
 from wouldrun.explanations.witnesses import failures_in, in_words
 from wouldrun.model.status import RunStatus
 from wouldrun.model.words import listing
-from wouldrun.reports.answers import in_time, scope, why_partial
+from wouldrun.reports.answers import scope, why_partial
 from wouldrun.reports.blocks import Heading, Prose, Section, command_block, keys_or_none, notes_section, titled
+from wouldrun.reports.review import effect_in_words, worse_sections
 
 _MOST_LISTED = 12
+_SETTINGS = (Kind.LIMITS, Kind.TRIGGER, Kind.WORK)
 
 
-def diff_report(diff: Diff) -> list[Section]:
+def diff_report(diff: Diff, effects: Sequence[Effect] = ()) -> list[Section]:
     verdict = {
         True: "every scenario gives the same statuses",
         False: "behaviour changed" if diff.differences else "the tasks changed",
         None: "undecided",
     }[diff.equivalent]
+    if kinds := list(dict.fromkeys(each.kind for each in effects if each.direction is Direction.WORSE)):
+        verdict = f"worse ({', '.join(kinds)}){', though' if diff.equivalent else ':'} {verdict}"
+    elif diff.equivalent and (diff.changes or effects):
+        verdict = f"settings changed, and {verdict}"
     name = diff.new_job if diff.new_job == diff.old_job else f"{diff.old_job} -> {diff.new_job}"
     head: Section = [Heading(f"{name}: {verdict}")]
     head += [
@@ -28,14 +37,24 @@ def diff_report(diff: Diff) -> list[Section]:
         head.append(why_partial(diff.notes, ", so this is partial"))
     if diff.truncated:
         head.append(Prose(f"These are the first {len(diff.differences):,} differences. --limit 0 finds them all."))
+    settings = [each for each in effects if each.direction is Direction.NEUTRAL and each.kind in _SETTINGS]
     groups: dict[object, list[Difference]] = {}
     for each in diff.differences:
         kind = each.old.status, each.new.status, len(_failures(each)) == 1
         groups.setdefault(None if each.old.status is each.new.status else kind, []).append(each)
     return [
         head,
+        *worse_sections(effects, title="Worse"),
+        titled(
+            "Better",
+            [Prose(effect_in_words(each), each.kind) for each in effects if each.direction is Direction.BETTER],
+        ),
         *(_group(groups[kind]) for kind in sorted(groups, key=lambda kind: kind is None)),
-        titled("Attempts, times, alerts and defaults", _shortened([_change(change) for change in diff.changes])),
+        titled(
+            "Attempts, times, alerts and defaults",
+            _shortened([Prose(change_in_words(each), each.task_key or "the job") for each in diff.changes]),
+        ),
+        titled("Limits, triggers and work", _shortened([Prose(effect_in_words(each), "-") for each in settings])),
         scope(diff.rules, diff.including),
         notes_section(diff.notes),
     ]
@@ -50,11 +69,6 @@ def _failures(difference: Difference) -> list[str]:
     return failures_in(difference.outcomes)
 
 
-def _when(difference: Difference) -> str:
-    values = "".join(f", with {reference} = {value}" for reference, value in difference.values.items())
-    return in_words(difference.outcomes) + values
-
-
 def _group(differences: list[Difference]) -> Section:
     first = differences[0]
     old, new = first.old.status, first.new.status
@@ -62,13 +76,13 @@ def _group(differences: list[Difference]) -> Section:
     effect = effect if RunStatus.FAILED in (old, new) else "change the run's status"
     if old is new:
         title = "The run's status is the same here, but some tasks end differently"
-        lines = [Prose(f"when {_when(each)}: {_task_changes(each)}", "-") for each in differences]
+        lines = [Prose(f"when {each.when}: {_task_changes(each)}", "-") for each in differences]
     elif len(_failures(first)) == 1:
         title = f"These single failures {effect} (was {old}, now {new})"
         lines = [Prose(keys_or_none([_failures(each)[0] for each in differences], 60))]
     else:
         title = f"These scenarios {effect} (was {old}, now {new})"
-        lines = [Prose(f"when {_when(each)}", "-") for each in differences]
+        lines = [Prose(f"when {each.when}", "-") for each in differences]
     replay = command_block(first.new.command)
     lead = [Prose(f"To see the new behaviour when {in_words(first.new.outcomes)}:")] if replay else []
     return titled(title, [*_shortened(lines), *lead, *replay])
@@ -79,13 +93,3 @@ def _task_changes(difference: Difference) -> str:
     for each in difference.tasks:
         groups.setdefault(f"{each.old or 'not started'} -> {each.new or 'not started'}", []).append(each.task_key)
     return "; ".join(f"{listing(keys)} {change}" for change, keys in groups.items())
-
-
-def _change(change: Change) -> Prose:
-    def shown(value: float | str | None) -> str:
-        if change.what.endswith("_seconds") and not isinstance(value, str):
-            return in_time(value)
-        return "unlimited" if value is None else f'"{value}"' if "." in change.what else str(value)
-
-    what = change.what if "." in change.what else change.what.removesuffix("_seconds").replace("_", " ")
-    return Prose(f"{what}: {shown(change.old)} -> {shown(change.new)}", change.task_key or "the job")

@@ -8,6 +8,7 @@ from wouldrun.reports.terminal import printable
 
 if TYPE_CHECKING:
     from wouldrun.checks.finding import Finding, Findings
+    from wouldrun.effects.effect import Review
     from wouldrun.verify.suite import Suite
 
 
@@ -42,3 +43,15 @@ def suite_github(suite: "Suite") -> Iterator[str]:
         replay = f"\nTo see it: {result.command}" if result.command else ""
         for problem in result.problems:
             yield _annotation("error", problem.position, result.name, problem.message + replay)
+
+
+def review_github(review: "Review") -> Iterator[str]:
+    from wouldrun.reports.review import effect_in_words, verdict
+
+    for each in (each for each in review.effects if each.direction == "worse"):
+        replay = f"\nTo see it: {each.command}" if each.command else ""
+        title = f"{each.kind} got worse" + f" in {each.job}" * bool(each.job)
+        yield _annotation("error", each.position, title, effect_in_words(each, review.targets) + replay)
+    for message in review.unreviewed:
+        yield _annotation("warning", Position(""), "wouldrun", message)
+    yield _annotation("notice", Position(""), "wouldrun review", verdict(review))

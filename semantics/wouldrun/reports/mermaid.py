@@ -1,10 +1,16 @@
-"""A run as a Mermaid flowchart, coloured by status."""
+"""Mermaid flowcharts: of a run, of the jobs of a source, and of an edit."""
 
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from wouldrun.model.job import Job
 from wouldrun.model.run import Run
 from wouldrun.model.status import RunIf, TaskStatus
+
+if TYPE_CHECKING:
+    from wouldrun.checks.overview import Overview
+    from wouldrun.effects.effect import Outline
 
 _FAILED, _KNOCK_ON = "fill:#fbd5d5,stroke:#b42318", "fill:#fdebc8,stroke:#b25e09"
 _IDLE = "fill:#eceef1,stroke:#667085,stroke-dasharray:4 3"
@@ -39,4 +45,34 @@ def as_mermaid(job: Job, run: Run) -> str:
     lines += ["  end", "  style run fill:none,stroke:#98a2b3"]
     for status in dict.fromkeys(ended.status for ended in run.tasks.values()):
         lines.append(f"  classDef {status.lower()} {_STYLES.get(status, _IDLE)},color:#101828")
+    return "\n".join(lines) + "\n"
+
+
+def jobs_mermaid(jobs: "Sequence[Overview]") -> str:
+    ids = {job.job: f"j{index}" for index, job in enumerate(jobs)}
+    pipelines = {name: None for job in jobs for name in job.pipelines}
+    lines = ["flowchart LR"]
+    for index, job in enumerate(jobs):
+        starts = [job.starts_in_words + " (paused)" * job.paused] * bool(job.starts)
+        lines.append(f'  j{index}["{"<br/>".join(map(_escaped, [job.job, *starts]))}"]')
+    for index, job in enumerate(jobs):
+        lines += [f"  j{index} --> {ids[key]}" for key in job.calls if key in ids]
+    for number, name in enumerate(pipelines):
+        lines.append(f'  p{number}[("{_escaped(name)}")]')
+        lines += [f"  j{index} -.-> p{number}" for index, job in enumerate(jobs) if name in job.pipelines]
+    return "\n".join(lines) + "\n"
+
+
+def outline_mermaid(outline: "Outline") -> str:
+    ids = {key: f"t{index}" for index, key in enumerate(outline.tasks)}
+    styles = {"added": _STYLES[TaskStatus.SUCCESS], "changed": _KNOCK_ON, "removed": _FAILED, "same": "fill:#eceef1"}
+    lines = [
+        "flowchart LR",
+        *(f'  {ids[key]}["{_escaped(key[:100])}"]:::{state}' for key, state in outline.tasks.items()),
+    ]
+    for (above, below, outcome), state in outline.edges.items():
+        label = ", ".join(filter(None, [outcome, state * (state != "same")]))
+        arrow = {"added": "==>", "removed": "-.->", "same": "-->"}[state]
+        lines.append(f"  {ids[above]} {arrow}{f'|{_escaped(label)}|' * bool(label)} {ids[below]}")
+    lines += [f"  classDef {state} {styles[state]},color:#101828" for state in dict.fromkeys(outline.tasks.values())]
     return "\n".join(lines) + "\n"

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from wouldrun.evaluator.verdicts import run_cause, verdict_cause
 from wouldrun.explanations.causes import reason, with_reason
 from wouldrun.explanations.notes import ONE_TASK
+from wouldrun.model.answer import Answer
 from wouldrun.model.cause import Cause, Why
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Note, Task
@@ -40,7 +41,7 @@ class Mismatch(Struct, frozen=True, kw_only=True):
     position: Position
 
 
-class Replay(Struct, frozen=True, kw_only=True):
+class Replay(Answer, frozen=True, kw_only=True):
     job: str
     rules: RuleSet
     matches: bool

@@ -10,6 +10,7 @@ from wouldrun.analysis.prove import Conclusion, exemption_in_words, prove
 from wouldrun.deploy.plan import Plan, plan_of
 from wouldrun.explanations.simulate import simulate
 from wouldrun.explanations.witnesses import in_words
+from wouldrun.model.answer import Answer
 from wouldrun.model.errors import Error, ScenarioError
 from wouldrun.model.expectation import Case, Property
 from wouldrun.model.job import Note
@@ -40,7 +41,7 @@ class Result(Struct, frozen=True, kw_only=True):
     notes: list[Note] = []
 
 
-class Suite(Struct, frozen=True):
+class Suite(Answer, frozen=True):
     results: list[Result]
 
     def __bool__(self) -> bool:

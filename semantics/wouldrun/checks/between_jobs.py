@@ -1,0 +1,92 @@
+"""Faults that lie between two jobs, or between a job and a pipeline."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+
+from wouldrun.checks.finding import Finding
+from wouldrun.checks.subject import Subject
+from wouldrun.model.errors import nearest
+from wouldrun.model.graph import reachable
+from wouldrun.model.job import Job, Task
+from wouldrun.model.source import Map, dig, key_position, texts_in
+from wouldrun.model.words import listing
+from wouldrun.rules.references import references_in
+
+
+def _with_those_below(key: str, jobs: Mapping[str, Job]) -> list[Job]:
+    calls = {name: job.calls for name, job in jobs.items()}
+    return [jobs[name] for name in dict.fromkeys([key, *sorted(reachable([key], calls))]) if name in jobs]
+
+
+def _parameters_used(jobs: Iterable[Job]) -> Iterator[str]:
+    """PARAM-2: a job's parameters are pushed down, to its tasks and to the jobs that it starts."""
+    for job in jobs:
+        yield from job.parameters
+        for task in job.all_tasks():
+            yield from task.parameters if isinstance(task.parameters, Mapping) else ()
+        texts = (text for text in texts_in(job.settings) if "{{" in text)
+        yield from filter(None, (each.parameter for text in texts for each in references_in(text)))
+
+
+def unknown_child_parameter(subject: Subject) -> Iterator[Finding]:
+    for task in subject.job.all_tasks():
+        passed = dig(task.settings, "run_job_task", "job_parameters")
+        if task.child in subject.job.children and task.child and isinstance(passed, Map):
+            used = set(_parameters_used(_with_those_below(task.child, subject.job.children)))
+            for name in (name for name in passed if name not in used):
+                message = f"'{task.key}' passes '{name}' to {task.child}, which neither declares nor reads it"
+                near = nearest(name, used.difference(passed))
+                fix = f"Did you mean '{near}'?" if near else f"Declare it in {task.child}, or do not pass it."
+                yield subject.finding("unknown-child-parameter", task.key, key_position(passed, name), message, fix)
+
+
+def _started_by(task: Task, job: Job, jobs: Mapping[str, Job]) -> set[tuple[str, str]]:
+    """Each pipeline that a task can start, with the job whose task that is."""
+    below = _with_those_below(task.body.child, jobs) if task.body.child else []
+    tasks = [(task, job), *((each, child) for child in below for each in child.tasks)]
+    return {(each.body.pipeline, owner.key) for each, owner in tasks if each.body.pipeline and not each.disabled}
+
+
+def pipeline_users(jobs: Mapping[str, Job]) -> dict[str, set[tuple[str, str]]]:
+    """For each pipeline, the jobs that start apart from any other, each with the job below it that has the task."""
+    users: dict[str, set[tuple[str, str]]] = {}
+    if any(task.body.pipeline for job in jobs.values() for task in job.tasks):
+        called = {child for job in jobs.values() for child in job.calls}
+        for job in (job for job in jobs.values() if job.starts_by_itself or job.key not in called):
+            for task in (task for task in job.tasks if not task.disabled):
+                for pipeline, owner in _started_by(task, job, jobs):
+                    users.setdefault(pipeline, set()).add((job.key, owner))
+    return users
+
+
+def shared_pipeline(subject: Subject) -> Iterator[Finding]:
+    job, starters = subject.job, dict[str, list[tuple[Task, str]]]()
+    for task in job.tasks:
+        for pipeline, owner in sorted(_started_by(task, job, job.children)):
+            starters.setdefault(pipeline, []).append((task, owner))
+    for pipeline, tasks in starters.items():
+        tasks = [(task, owner) for task, owner in tasks if subject.may_work(task)]
+        # Runs of one child job take turns, so only the tasks of different jobs, or of this one, can meet.
+        pairs = (
+            (one, other)
+            for (one, first), (other, second) in combinations(tasks, 2)
+            if (first != second or first == job.key) and subject.graph.unordered(one.key, other.key)
+        )
+        users = subject.around.pipeline_users.get(pipeline, set())
+        mine = {owner for key, owner in users if key == job.key}
+        others = sorted({key for key, owner in users if mine - {owner} and key != job.key})
+        fix = "A pipeline runs one update at a time. "
+        if pair := next((each for each in pairs if _can_meet(subject, *each)), None):
+            task, message = pair[1], f"'{pair[0].key}' and '{pair[1].key}' can start the pipeline {pipeline} at once"
+            fix += "Make one of the tasks depend on the other."
+        elif others and tasks:
+            task = tasks[0][0]
+            message = f"'{task.key}' starts the pipeline {pipeline}, which {listing(others)} can start at the same time"
+            fix += "Let one job own it, and have the others start that job."
+        else:
+            continue
+        yield subject.finding("shared-pipeline", task.key, task.position(), message, fix)
+
+
+def _can_meet(subject: Subject, one: Task, other: Task) -> bool:
+    return subject.search.possible(*(subject.model.tasks[task.key].works for task in (one, other)))

@@ -1,0 +1,1 @@
+"""What an edit made worse, and what it made better."""
