@@ -19,7 +19,8 @@ POLICY = "select profile all_targets fail_on"
 FUNCTIONS = {
     "load": f"source * {LOADING} job_ids",
     "load_all": "source * target variables facts job_ids",
-    "review": f"source * base {LOADING} parameters rules job_ids ignore profile budget",
+    "review": f"source * base {LOADING} parameters rules job_ids ignore profile budget history",
+    "forecast": "job * history facts within samples seed renamed parameters rules job_ids",
     "simulate": "job outcomes * parameters rules facts only cancel_run_at job_timeout trigger_at repairs",
     "table": f"job * vary outcomes full summary limit {ANALYSIS} including deep",
     "run_if_table": "* rules",
@@ -35,7 +36,7 @@ FUNCTIONS = {
     "explain": "name *",
     "demo": "topic *",
     "schema": "*",
-    "schedule": f"source * cron timezone start count period takes event_at {LOADING} parameters rules job_ids",
+    "schedule": f"source * cron timezone start count period takes event_at {LOADING} parameters rules job_ids history",
 }
 
 
@@ -74,11 +75,12 @@ FLAGS = {
     "report": f"{SOURCE} -o --output --force --budget",
     "quiz": "--seed --count --topic markdown tsv",
     "explain": "markdown",
-    "demo": "--list --source markdown",
+    "demo": "--list --source --history markdown",
     "schema": "",
     "jobs": f"{SOURCE} --profile --budget markdown mermaid",
-    "review": f"{SOURCE} --base --fail-on --ignore --profile --budget markdown github",
-    "schedule": f"{SOURCE} --cron --timezone --from --count --for --takes --event-at markdown",
+    "review": f"{SOURCE} --base --fail-on --ignore --history --profile --budget markdown github",
+    "forecast": f"{SOURCE} --history --within --at-least --renamed --save-facts --force --samples --seed markdown",
+    "schedule": f"{SOURCE} --cron --timezone --from --count --for --takes --event-at --history markdown",
 }
 
 
@@ -169,7 +171,7 @@ KEYS = [
         ["replay", "run.json"],
         {
             "": "version job rules matches other_rules_match status recorded_status reason mismatches "
-            "tasks repair_set repair_request notes",
+            "tasks repair_set repair_request notes run_id causes told handlers outlook repair_command repair_warnings",
             "mismatches": f"{PLACE} task_key recorded derived rule reason",
             "tasks": TASK,
         },
@@ -202,8 +204,21 @@ KEYS = [
     (
         ["review", "new.json", "--base", "old.json"],
         {
-            "": "version worse complete base jobs targets effects added removed unreviewed notes",
+            "": "version worse complete base jobs targets effects added removed unreviewed notes odds",
             "effects": f"job kind direction message task_keys command scenario rules targets check {PLACE}",
+        },
+    ),
+    (
+        ["forecast", DEMO, "--history", DEMO.with_name("nightly.runs.json"), "--within", "1h"],
+        {
+            "": "version job rules samples seed history_runs probabilities fails fails_silently duration_seconds "
+            "within intervals observed histogram tasks no_history untimed facts notes",
+            "duration_seconds": "p50 p90 p95 p99",
+            "within": "seconds probability",
+            "observed": "probabilities duration_seconds within",
+            "histogram": "from_seconds to_seconds share",
+            "tasks": "task_key history_runs failure_rate retry_failure_rate true_rate attempt_seconds fails "
+            "failure_share critical_path_share suggested_timeout_seconds",
         },
     ),
     (["demo"], {"": f"version {RUN}"}),

@@ -6,6 +6,7 @@ TYPE_CHECKING = False  # importing `typing` for it would slow the start of pytes
 if TYPE_CHECKING:
     from wouldrun.api.analyses import diff, duration, prove, risks, run_if_table, table
     from wouldrun.api.checking import check
+    from wouldrun.api.forecasts import forecast
     from wouldrun.api.jobs import load, load_all
     from wouldrun.api.library import demo
     from wouldrun.api.page import report
@@ -33,6 +34,7 @@ __all__ = [
     "diff",
     "duration",
     "explain",
+    "forecast",
     "load",
     "load_all",
     "prove",
@@ -52,6 +54,7 @@ __all__ = [
 _HOMES = {
     "api.analyses": ("diff", "duration", "prove", "risks", "run_if_table", "table"),
     "api.checking": ("check",),
+    "api.forecasts": ("forecast",),
     "api.jobs": ("load", "load_all"),
     "api.library": ("demo",),
     "api.page": ("report",),

@@ -154,6 +154,38 @@ def sources(shared, folder):
     yield ["Whole sources", "Floor", "Ratio", "Goal"], rows
 
 
+def forecasts(shared, folder):
+    path = make_job(shared, folder, "medallion", 1000)
+    keys = re.findall(r"^ {8}- task_key: (\w+)", path.read_text(), re.MULTILINE)
+    facts = {key: {"duration": 60, "failure_rate": 0.001, "true_rate": 0.9} for key in keys}
+    (folder / "facts.json").write_text(json.dumps({"facts": facts}))
+    (floor, _), (seconds, memory) = side_by_side(
+        [[*FLOOR, path], [WOULDRUN, "forecast", path, "--facts", folder / "facts.json"]], 5
+    )
+    rows = [
+        [
+            "20,000 samples of the 1,000-task medallion, against the floor",
+            f"{seconds:.1f} s",
+            f"{seconds / floor:.1f}x",
+            f"{memory:.0f} MB",
+            "15x, 500 MB",
+        ]
+    ]
+    demo, runs = folder / "demo.scenarios.yml", json.load(once([WOULDRUN, "demo", "--history"])[2])["runs"]
+    demo.write_bytes(once([WOULDRUN, "demo", "--source"])[2].read())
+    for count in (600, 6000):
+        (folder / f"{count}.json").write_text(
+            json.dumps([runs[index % len(runs)] | {"run_id": index} for index in range(count)])
+        )
+    (small, _), (large, memory) = side_by_side(
+        [[WOULDRUN, "forecast", demo, "--history", folder / f"{count}.json"] for count in (600, 6000)], 3
+    )
+    rows.append(
+        ["a history of 6,000 runs, against 600", f"{large:.1f} s", f"{large / small:.1f}x", f"{memory:.0f} MB", "12x"]
+    )
+    yield ["Forecasts", "Time", "Ratio", "Peak memory", "Goal"], rows
+
+
 def exactness(shared, folder):
     rows = []
     for shape in (*SHAPES, "random"):
@@ -207,7 +239,7 @@ def limits(shared, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, exactness, limits)}
+    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, forecasts, exactness, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--only", choices=parts)

@@ -90,6 +90,12 @@ EDITS = [
         {"schedule.pause_status": "PAUSED"},
         {"schedule.quartz_cron_expression": "0 0 3 * * ?"},
     ),
+    (
+        "trigger",
+        {"schedule": LIVE},
+        {"schedule.quartz_cron_expression": "0 0 2 * * ? 2020"},
+        {"schedule.timezone_id": "CET"},
+    ),
     ("trigger", {}, {"queue": {"enabled": False}}, {"max_concurrent_runs": 2}),
     ("work", {}, {INPUTS: '["emea", "amer"]'}, {INPUTS: '["latam", "emea", "amer", "apac", "anz"]'}),
     (
@@ -324,3 +330,45 @@ def test_the_text_of_diff_leads_with_what_got_worse(write):
     write("new.json", chain(timeout_seconds=60))
     result = cli("diff", "old.json", "new.json")
     assert (result.exit_code, result.stdout.startswith("job: worse (alerting, limits)")) == (0, True)
+
+
+def two_files(write, child, folder="", file="child.yml"):
+    daily = {"quartz_cron_expression": "0 0 2 * * ?", "timezone_id": "UTC"}
+    parent = definition(task("call", **calls("child")), name="parent", schedule=daily)
+    write(f"{folder}databricks.yml", {"bundle": {"name": "b"}, "include": ["jobs/*.yml"]})
+    write(f"{folder}jobs/parent.yml", {"resources": {"jobs": {"parent": parent}}})
+    write(f"{folder}jobs/{file}", {"resources": {"jobs": {"child": child}}})
+
+
+def test_a_part_of_a_bundle_is_reviewed_with_its_callers_wherever_it_has_moved(repository, write):
+    two_files(write, chain(email_notifications={"on_failure": ["x"]}), "etl/")
+    commit()
+    Path("etl/jobs/child.yml").unlink()
+    two_files(write, chain(), "etl/", "moved.yml")
+    for words in (["etl/jobs/moved.yml"], ["etl/jobs"], ["etl", "--job", "child"]):
+        assert [(each["job"], each["kind"]) for each in worse(answer("review", *words, "--base", "main"))] == [
+            ("parent", "alerting")
+        ]
+    Path("etl").rename("other")
+    git("add", "-A")
+    assert answer("review", "other", "--base", "main")["worse"]
+
+
+def test_a_renamed_target_is_still_compared():
+    def version(target, **settings):
+        return {
+            "targets": {"dev": {}, target: {"resources": {"jobs": {"j": settings}}}},
+            "resources": {"jobs": {"j": chain()}},
+        }
+
+    assert wouldrun.review(version("production"), base=version("prod", timeout_seconds=60)).worse
+    assert not wouldrun.review(
+        version("production", timeout_seconds=60), base=version("prod", timeout_seconds=60)
+    ).effects
+
+
+def test_what_is_unknown_or_only_a_setting_is_said_and_is_not_worse():
+    review = wouldrun.review(chain(timeout_seconds="${var.t}"), base=chain(timeout_seconds=60))
+    assert ("limits" in {each.kind for each in review.effects}, review.complete) == (False, False)
+    (effect,) = wouldrun.review(chain(), base=chain(email_notifications={"on_success": ["x"]})).effects
+    assert (effect.kind, effect.direction) == ("alerting", "neutral")

@@ -1,5 +1,7 @@
 """Whatever is done to a valid document, the result is an answer or a `wouldrun.Error`."""
 
+from wouldrun.readers.record import read_record
+from wouldrun.readers.tree import tree_of
 import copy
 from contextlib import suppress
 
@@ -12,7 +14,7 @@ from tests.support.generators import jobs
 from tests.support.jobs import calls, declared, gate, loop, notebook, task
 from tests.support.places import PROJECT
 from tests.support.records import record_of
-from wouldrun.api.records import open_record, scenario_file_of
+from wouldrun.api.records import scenario_file_of
 from wouldrun.reports.data import compact_json, findings_data, run_data
 from wouldrun.reports.run import run_report
 from wouldrun.reports.terminal import as_text
@@ -125,4 +127,4 @@ def test_a_damaged_record_gives_an_answer_or_an_error(document):
     with suppress(wouldrun.Error):
         replay = wouldrun.replay(document)
         assert replay.matches == (not replay.mismatches)
-        assert scenario_file_of(open_record(document), replay)["scenarios"]
+        assert scenario_file_of(read_record(tree_of(document, ""), ""), replay)["scenarios"]

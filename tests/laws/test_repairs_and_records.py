@@ -8,8 +8,9 @@ from tests.support import oracle
 from tests.support.generators import one_of, scenarios, scripts
 from tests.support.jobs import statuses
 from tests.support.records import record_of
-from wouldrun.api.records import open_record
 from wouldrun.model.status import RuleSet
+from wouldrun.readers.record import read_record
+from wouldrun.readers.tree import tree_of
 from wouldrun.verify.saving import as_scenario_file
 
 
@@ -69,5 +70,9 @@ def test_a_repaired_run_replays_with_no_mismatch(case):
 def test_a_saved_record_passes_as_a_scenario_file(scenario, extra):
     job, outcomes, rules = scenario
     run = wouldrun.simulate(wouldrun.load(job), outcomes, rules=rules, **extra)
-    suite = wouldrun.test(as_scenario_file(open_record(record_of(job, run)), RuleSet(rules)))
+    suite = wouldrun.test(as_scenario_file(record_in(record_of(job, run)), RuleSet(rules)))
     assert [result.problems for result in suite.results] == [[]]
+
+
+def record_in(data):
+    return read_record(tree_of(data, "<data>"), "<data>")

@@ -96,7 +96,7 @@ def test_a_missing_outcome_is_read_off_the_branches():
     [
         ({"tasks": [A]}, "not the record of a run"),
         (record("SUCCESS", entry(A, "SUCCESS"), next_page_token="x"), "some tasks are missing"),
-        (record("SUCCESS", entry(A, "SUCCESS")) | {"state": {"life_cycle_state": "RUNNING"}}, "has not ended"),
+        (record("SUCCESS", entry(A, "SUCCESS") | {"state": {"life_cycle_state": "RUNNING"}}), "task 'a' has not"),
         (record("SUCCESS", entry(A, "FINE")), "'FINE' is not a status"),
     ],
 )

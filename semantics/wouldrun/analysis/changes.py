@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.worst_case import WorstCases, run_bound
-from wouldrun.model.durations import format_duration, seconds
+from wouldrun.model.durations import format_seconds, seconds
 from wouldrun.model.job import Alerts, Task
 from wouldrun.rules.parameters import job_parameters
 from wouldrun.rules.references import Resolved
@@ -84,7 +84,7 @@ def _told(alerts: Alerts) -> str:
 def change_in_words(change: Change) -> str:
     def shown(value: Measure) -> str:
         if change.what.endswith("_seconds") and not isinstance(value, str):
-            return format_duration(None if value is None else round(value * 1000))
+            return format_seconds(value)
         return "unlimited" if value is None else f'"{value}"' if "." in change.what else str(value)
 
     what = change.what if "." in change.what else change.what.removesuffix("_seconds").replace("_", " ")

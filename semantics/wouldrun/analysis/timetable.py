@@ -41,6 +41,7 @@ class Usual(Struct, frozen=True):
 
     length: int | None  # None: it never ends
     status: RunStatus
+    notes: Sequence[Note] = ()
 
 
 class ScheduledRun(Struct, frozen=True, gc=False):
@@ -153,7 +154,7 @@ def timetable(jobs: Sequence[tuple[Job, Usual | None]], period: Period) -> Sched
                 paused=job.is_paused,
                 takes_seconds=seconds(usual.length) if usual else None,
                 backlog_grows=_backlog_grows(job, usual, period) if usual else None,
-                notes=list(dict.fromkeys(_notes(job, period, times, usual))),
+                notes=list(dict.fromkeys([*_notes(job, period, times, usual), *(usual.notes if usual else ())])),
                 runs=list(_runs(job, times, usual)),
             )
         )

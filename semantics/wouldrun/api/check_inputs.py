@@ -52,7 +52,7 @@ class WorkItem(Struct, frozen=True):
     @property
     def identity(self) -> tuple[object, str]:
         """The same under each target, and for two files of one bundle."""
-        return self.source.file if self.found.part else id(self.found), self.job.key
+        return self.source.file if self.found.parts else id(self.found), self.job.key
 
 
 class CheckInputs:
@@ -79,7 +79,7 @@ class CheckInputs:
         if self.items and not self.errors and not is_earlier:
             # A project's settings may hold facts about jobs that are not checked this time.
             self.errors += self._misfits(facts_must_fit=reading.facts is not None)
-        self.has_every_job = all(each.keys is None or each.part for each in self.found)
+        self.has_every_job = all(each.keys is None or each.parts for each in self.found)
         unchosen = (source.target for each in self.found for source in each.sources if not source.chosen)
         self.unchecked_targets = list(dict.fromkeys(filter(None, unchosen)))
         self.texts = {

@@ -173,6 +173,6 @@ def _unused(comments: Comments, inputs: CheckInputs) -> list[Finding]:
     for item in inputs.work(chosen=False):
         for finding in findings_of(inputs.subject(item), hints=True)[0]:
             comments.silence(finding, item.job)
-    parts = {each.part for each in inputs.found}
-    whole = {file for each in inputs.found if not each.part for file in (*each.document.texts, *each.sources[0].texts)}
+    parts = {part for each in inputs.found for part in each.parts}
+    whole = {file for each in inputs.found if not each.parts for file in (*each.document.texts, *each.sources[0].texts)}
     return [each for each in comments.unused() if each.file in parts or each.file in whole]

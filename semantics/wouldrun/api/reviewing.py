@@ -2,18 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from msgspec.structs import replace
 
 from wouldrun.api.arguments import BUDGET, Data, Path
-from wouldrun.api.check_inputs import CheckInputs, WorkItem, shape_of
+from wouldrun.api.check_inputs import CheckInputs, Reading, WorkItem, shape_of
 from wouldrun.api.checking import policy_of, reading_of, run_checks
 from wouldrun.api.versions import Versions, versions
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.policy import Policy
 from wouldrun.effects.edit import Edit
-from wouldrun.effects.effect import Direction, Effect, Kind, Outline, Review, ranked
+from wouldrun.effects.effect import Chances, Direction, Effect, Kind, Odds, Outline, Review, ranked
 from wouldrun.effects.findings import finding_effects
 from wouldrun.effects.job import effects_of
 from wouldrun.effects.pairing import paired, rename_in_words
@@ -21,7 +21,7 @@ from wouldrun.explanations.triggers import starts_in_words
 from wouldrun.model.errors import LimitError, ReadError, suggestion
 from wouldrun.model.job import Job
 from wouldrun.model.words import listing
-from wouldrun.readers.settings import read_settings
+from wouldrun.readers.settings import job_ids_near, read_settings
 
 _Items = Mapping[str, list[WorkItem]]
 
@@ -40,10 +40,12 @@ def review(
     ignore: Sequence[str] = (),
     profile: str | None = None,
     budget: float | None = BUDGET,
+    history: object = None,
 ) -> Review:
     """What changed since `base`, which is a git revision or another source. A Terraform plan needs none.
 
     Every target is reviewed unless one is named, and both rule sets unless one is. `budget` is for each job.
+    With a `history`, each edited job that has runs in it gets its `odds` before and after.
     """
     settings = read_settings(source)
     policy = policy_of(settings, ignore, profile=profile)
@@ -53,7 +55,32 @@ def review(
         settings, policy, budget, not target, job, target, variables, facts, parameters, rules, job_ids
     )
     with versions(source, base, reading) as both:
-        return _Reviewer(both, policy, job).review()
+        reviewer = _Reviewer(both, policy, job)
+        answer = reviewer.review()
+    return answer if history is None else _with_odds(answer, reviewer.edits, history, reading)
+
+
+def _with_odds(answer: Review, edits: Mapping[str, Edit], history: object, reading: Reading) -> Review:
+    from wouldrun.api.forecasts import SAMPLES, forecast_from, history_of
+    from wouldrun.odds.selection import ForeignHistory, own_runs
+
+    past, odds, notes = history_of(history), [], list(answer.notes)
+    for name, edit in edits.items() if past else ():
+        assert past
+        ids = {**job_ids_near(edit.new.job.position().file), **reading.selection.job_ids}
+        try:
+            runs = own_runs(edit.old.job, past, ids, edit.renames, by_tasks=answer.jobs == 1)
+        except ForeignHistory:
+            notes.append(f"The history has no run of {name}, so it has no odds.")
+            continue
+        before = forecast_from(edit.old.job, runs, None, SAMPLES, 0, edit.old.parameters, reading.rules)
+        after = forecast_from(edit.new.job, runs, None, SAMPLES, 0, edit.new.parameters, before.rules)
+        both = (
+            Chances(each.probabilities, each.fails, each.fails_silently, each.duration_seconds)
+            for each in (before, after)
+        )
+        odds.append(Odds(name, after.history_runs, next(both), next(both), after.untimed))
+    return replace(answer, odds=odds, notes=notes)
 
 
 def _by_name(both: Versions) -> list[dict[str, list[WorkItem]]]:
@@ -81,19 +108,26 @@ class _Reviewer:
         self.job_keys = {self.old[old][0].job.key: self.new[new][0].job.key for old, new in self.pairs.items()}
         self.task_keys: dict[str, Mapping[str, str]] = {}
         self.outlines: dict[str, Outline] = {}
+        self.edits: dict[str, Edit] = {}  # those that can be evaluated
         self.unreviewed: dict[str, None] = {}
         self.notes = [f"{each.position}: skipped: {each.message}" for each in both.new.skipped]
         self.to_check: tuple[list[WorkItem], list[WorkItem]] = ([], [])
-        if asked:
-            self._narrow(asked)
+        if asked or both.asked:
+            self._narrow({asked} if asked else both.asked or set())
 
-    def _narrow(self, asked: str) -> None:
+    def _narrow(self, asked: Set[str]) -> None:
+        """To some jobs, and those that call them."""
+
         def named(side: _Items) -> set[str]:
-            return {name for name, items in side.items() if asked in (name, items[0].job.key, items[0].job.name)}
+            jobs = {name: items[0].job for name, items in side.items()}
+            return {
+                name for name, job in jobs.items() if not asked.isdisjoint((name, job.key, job.name, *job.children))
+            }
 
         old, new, known = named(self.old), named(self.new), [*self.new, *self.old]
         if not old and not new:
-            raise ReadError(f"there is no job '{asked}' in either version. {suggestion(asked, dict.fromkeys(known))}")
+            name = min(asked)
+            raise ReadError(f"there is no job '{name}' in either version. {suggestion(name, dict.fromkeys(known))}")
         self.pairs = {before: after for before, after in self.pairs.items() if before in old or after in new}
         self.old = {name: items for name, items in self.old.items() if name in old or name in self.pairs}
         self.new = {name: items for name, items in self.new.items() if name in new or name in self.pairs.values()}
@@ -125,6 +159,7 @@ class _Reviewer:
             notes=self.notes,
             targets=list(dict.fromkeys(name for item in self.both.new.items for name in item.targets if name)),
             outlines=list(self.outlines.values()),
+            odds=[],
         )
 
     def _of_job(self, old_name: str, name: str) -> Iterator[Effect]:
@@ -132,11 +167,26 @@ class _Reviewer:
         if words := rename_in_words(before[0].job, after[0].job):
             yield _about(name, after[0].job, words)
         old_targets, new_targets = ({each for item in items for each in item.targets} for items in (before, after))
-        matches = [(old, new, [each for each in new.targets if each in old.targets]) for new in after for old in before]
-        if old_targets.isdisjoint(new_targets):
-            matches = [(before[0], new, new.targets) for new in after]
-        elif lost := sorted(map(str, old_targets - new_targets)):
-            yield _about(name, after[0].job, f"the job is no longer deployed to {listing(lost)}")
+        lost, gained = old_targets - new_targets, new_targets - old_targets
+        # Where some targets went and others came, a new one may be any of the old under another name.
+        matches = [
+            (
+                old,
+                new,
+                [
+                    each
+                    for each in new.targets
+                    if each in old.targets or (each in gained and not lost.isdisjoint(old.targets))
+                ],
+            )
+            for new in after
+            for old in before
+        ]
+        if lost and not gained:
+            yield _about(name, after[0].job, f"the job is no longer deployed to {listing(sorted(map(str, lost)))}")
+        elif len({id(old) for old in before if not lost.isdisjoint(old.targets)}) > 1:
+            matches = [(old, new, [each for each in targets if each not in gained]) for old, new, targets in matches]
+            self.unreviewed[f"{name}: several targets are new, so it is not known which to compare them with."] = None
         is_touched = len(before) != len(after) or old_targets != new_targets
         for old, new, targets in (each for each in matches if each[2]):
             if shape_of(old.job, old.source)[0] != shape_of(new.job, new.source)[0] or old.job.calls != new.job.calls:
@@ -165,6 +215,8 @@ class _Reviewer:
             self.unreviewed[f"{name} cannot be evaluated, so its runs were not compared: {fault.message}."] = None
         elif not edit.old.can_be_evaluated:
             self.notes.append(f"The base's {name} cannot be evaluated, so there are no runs to compare with.")
+        else:
+            self.edits.setdefault(name, edit)
         if outline := edit.outline():
             self.outlines.setdefault(name, outline)
         return effects

@@ -1,7 +1,7 @@
 """When jobs run."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from msgspec.structs import replace
@@ -12,11 +12,14 @@ from wouldrun.api.jobs import open_jobs, selection_of
 from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator.binding import parameter_names
 from wouldrun.explanations.simulate import simulate
+from wouldrun.model.durations import roughly
 from wouldrun.model.errors import LimitError, ScenarioError
 from wouldrun.model.instants import DAY_MS
-from wouldrun.model.job import Job
+from wouldrun.model.job import Job, Note
 from wouldrun.model.scenario import Scenario
 from wouldrun.model.status import RunStatus
+from wouldrun.model.words import counted
+from wouldrun.readers.settings import read_job_ids
 from wouldrun.readers.triggers import read_events, read_instant
 
 _COUNT = 10
@@ -40,11 +43,12 @@ def schedule(
     parameters: Data | None = None,
     rules: str | None = None,
     job_ids: Data | None = None,
+    history: object = None,
 ) -> Schedule:
     """The firings of a job, of every job of a source, or of a `cron` expression, after `start` (default now).
 
-    It gives the first `count` (default 10), or those within `period`. With `takes`, or with durations in `facts`,
-    they are played through the job's queue.
+    It gives the first `count` (default 10), or those within `period`. With `takes`, a `history` or durations in
+    `facts`, they are played through the job's queue.
     """
     if (source is None) == (cron is None) or (timezone and cron is None):
         raise ScenarioError("give a job, or else a cron expression with its time zone")
@@ -65,7 +69,31 @@ def schedule(
     if length and length > _LONGEST_RUN_DAYS * DAY_MS:
         raise LimitError(f"a run may take up to the limit of {_LONGEST_RUN_DAYS:,} days")
     chosen = [replace(each, rules=rules_of(rules, each.rules)) for each in jobs if each.triggers or not jobs[1:]]
-    return timetable([(each, _usual(each, length, parameters_of(parameters))) for each in chosen], view)
+    if history is not None and takes is not None:
+        raise ScenarioError("give a history or the time that a run takes, not both")
+    learnt = _from_history(chosen, history, read_job_ids(argument("job_ids", job_ids))) if history is not None else {}
+    usuals = [learnt.get(each.key) or _usual(each, length, parameters_of(parameters)) for each in chosen]
+    return timetable(list(zip(chosen, usuals, strict=True)), view)
+
+
+def _from_history(jobs: Sequence[Job], history: object, job_ids: Mapping[str, str]) -> dict[str, Usual]:
+    from statistics import median_high
+
+    from wouldrun.api.forecasts import history_of, runs_by_job
+
+    found, past = {}, history_of(history)
+    for key, runs in runs_by_job(jobs, past, job_ids).items() if past else ():
+        records = runs.by_job[key]
+        lengths = [each.duration_ms or max(entry.end_ms or 0 for entry in each.entries) for each in records]
+        text = (
+            f"Each run is taken to last {roughly(median_high(lengths) / 1000)}, the median of "
+            f"{counted(len(lengths), 'run')}. "
+            f"The longest took {roughly(max(lengths) / 1000)}, which --takes can try."
+        )
+        found[key] = Usual(
+            median_high(lengths), RunStatus.SUCCESS, [Note("FORECAST-1", each) for each in (text, *runs.notes)]
+        )
+    return found
 
 
 def _usual(job: Job, takes: int | None, parameters: dict[str, str]) -> Usual | None:

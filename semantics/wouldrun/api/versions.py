@@ -11,7 +11,7 @@ from wouldrun.api.check_inputs import CheckInputs, Reading
 from wouldrun.model.errors import Error, NoJobError, ReadError
 from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.forms import Document
-from wouldrun.readers.revision import NoRevisionError, find_commit, revision
+from wouldrun.readers.revision import NoRevisionError, earlier_path, find_commit, revision
 from wouldrun.readers.sources import open_document
 from wouldrun.readers.terraform_json import is_plan
 
@@ -23,6 +23,7 @@ class Versions(Struct, frozen=True):
     new: CheckInputs
     base: str
     roots: tuple[object, object]
+    asked: frozenset[str] | None  # the keys of the jobs in the source, if the whole bundle around it was read
 
 
 def _is_there(source: object, files: Files) -> bool:
@@ -49,7 +50,8 @@ def versions(source: object, base: object, reading: Reading) -> Iterator[Version
         else:
             with revision(top, commit) as files:
                 name = base[:12] if commit.startswith(base) else f"{base} ({commit[:7]})"
-                yield _read(source, source, reading, files, name)
+                moved = None if _is_there(source, files) else earlier_path(top, commit, os.fspath(source))
+                yield _read(moved or source, source, reading, files, name, by_git=True)
             return
     name = str(base) if isinstance(base, str | os.PathLike) else "the base"
     if not _is_there(base, DISK):
@@ -69,10 +71,20 @@ def _of_plan(source: object, reading: Reading) -> Versions:
     return _read(replace(document, is_before_apply=True), new, reading, DISK, "the state before the plan")
 
 
-def _read(old: object | Document, new: object, reading: Reading, files: Files, name: str) -> Versions:
+def _read(
+    old: object | Document, new: object, reading: Reading, files: Files, name: str, *, by_git: bool = False
+) -> Versions:
     was_there = _is_there(old, files)
     before = CheckInputs([old] * was_there, reading, files, is_earlier=True)
     after = CheckInputs([new] * (_is_there(new, DISK) or not before.items), reading)
+    found, asked = [*before.found, *after.found], None
+    if found and all(each.parts for each in found):
+        # Some files of a bundle. Their jobs may have come from other files, and may have callers there.
+        asked = frozenset(item.job.key for item in (*before.items, *after.items))
+        first, last = (before.found or found)[0].origin, found[-1].origin
+        if by_git or (before.found and after.found):
+            before = CheckInputs([first] * _is_there(first, files), reading, files, is_earlier=True)
+            after = CheckInputs([last] * _is_there(last, DISK), reading)
     if not before.items and not after.items and after.errors:
         raise after.errors[0]
     for each in (before, after):
@@ -82,7 +94,7 @@ def _read(old: object | Document, new: object, reading: Reading, files: Files, n
     for error in after.errors:
         if _gist(error) not in known or not after.items:
             raise error
-    return Versions(before, after, name, (old, new))
+    return Versions(before, after, name, (old, new), asked)
 
 
 def _gist(error: Error) -> tuple[str, str]:

@@ -3,6 +3,7 @@ import click
 from wouldrun.api.library import FIRST, demo
 from wouldrun.cli.options import formats
 from wouldrun.cli.output import show, write
+from wouldrun.readers.discovery import library_files
 from wouldrun.readers.files import read_text
 from wouldrun.reports.data import run_data
 from wouldrun.reports.library import example_data, examples_report, first_report, index_report
@@ -13,8 +14,9 @@ from wouldrun.reports.library import example_data, examples_report, first_report
 @click.argument("number", type=click.IntRange(1), required=False)
 @click.option("--list", "listing", is_flag=True, help="List the library's topics, or one topic's scenarios.")
 @click.option("--source", is_flag=True, help="Print the topic's scenario file, to save and edit.")
+@click.option("--history", is_flag=True, help="Print generated runs of the first example, for `forecast`.")
 @formats("markdown")
-def command(topic: str | None, number: int | None, listing: bool, source: bool, form: str) -> None:
+def command(topic: str | None, number: int | None, listing: bool, source: bool, history: bool, form: str) -> None:
     """Runs an example, or the worked scenarios of one TOPIC of the library.
 
     \b
@@ -23,6 +25,11 @@ def command(topic: str | None, number: int | None, listing: bool, source: bool, 
       wouldrun demo retries 2
       wouldrun demo --source > nightly.scenarios.yml
     """
+    if history:
+        if topic or source or listing:
+            raise click.UsageError("Only the first example has a history, so --history goes alone.")
+        write(read_text(library_files()[FIRST].replace(".scenarios.yml", ".runs.json")))
+        return
     examples = demo(topic if topic or listing else FIRST)
     if number is not None and number > len(examples):
         raise click.BadParameter(f"'{topic}' has scenarios 1 to {len(examples)}.", param_hint="NUMBER")

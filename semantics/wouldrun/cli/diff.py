@@ -66,4 +66,6 @@ def _effects(old: Job, new: Job, flags: SourceFlags, budget: float) -> list[Effe
     around = Surroundings(
         rules=rules, parameters=flags.parameters, should_stop=countdown(budget), values_set=lambda _: None
     )
-    return [replace(each, rules=[]) for each in ranked(effects_of(Edit(old, new, around, [rules])))]
+    return [
+        replace(each, rules=[]) for each in ranked(effects_of(Edit(old, new, around, [rules]), with_measures=False))
+    ]

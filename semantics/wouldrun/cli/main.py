@@ -13,7 +13,7 @@ from wouldrun.model.errors import Error, suggestion
 
 COMMANDS = (
     *("run", "table", "duration", "prove", "risks", "diff", "check", "test", "replay", "report"),
-    *("schedule", "jobs", "review"),
+    *("schedule", "jobs", "review", "forecast"),
     *("quiz", "explain", "demo", "schema"),
 )
 _OUR_FAULTS = (AssertionError, AttributeError, LookupError, MemoryError, RecursionError, TypeError, ValueError)

@@ -70,6 +70,12 @@ profile_option = click.option(
     type=click.Choice(["default", "production"], case_sensitive=False),
     help="production makes warnings of silent failures and the like, and goes by the observed rules.",
 )
+history_option = click.option(
+    "--history",
+    multiple=True,
+    metavar="FILE",
+    help="Past runs: from `jobs list-runs` or `get-run`, a CSV of the system table, or a folder of such files.",
+)
 source_argument = click.argument("source", default=".")
 deep_option = click.option("--deep", is_flag=True, help="List the tasks of child jobs too, by path.")
 

@@ -5,6 +5,7 @@ from wouldrun.cli.options import (
     SourceFlags,
     budget_option,
     formats,
+    history_option,
     listed,
     profile_option,
     source_argument,
@@ -27,6 +28,7 @@ from wouldrun.reports.review import review_comment, review_report
     help="Which effects give exit 1 (default worse).",
 )
 @click.option("--ignore", multiple=True, metavar="CHECK", help="Leave this check's findings out.")
+@history_option
 @profile_option
 @budget_option
 @formats("markdown", "github")
@@ -36,6 +38,7 @@ def command(
     flags: SourceFlags,
     fail_on: str,
     ignore: tuple[str, ...],
+    history: tuple[str, ...],
     profile: str | None,
     budget: float,
     form: str,
@@ -49,7 +52,15 @@ def command(
       wouldrun review --base origin/main --format markdown
       terraform show -json tfplan | wouldrun review -
     """
-    answer = review(source, base=base, ignore=listed(ignore), profile=profile, budget=budget, **flags.keywords())
+    answer = review(
+        source,
+        base=base,
+        ignore=listed(ignore),
+        profile=profile,
+        budget=budget,
+        history=history or None,
+        **flags.keywords(),
+    )
     if form == "markdown":
         write(review_comment(answer))
     elif form == "github":

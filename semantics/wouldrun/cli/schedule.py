@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from wouldrun.api.schedules import schedule
-from wouldrun.cli.options import SourceFlags, formats, listed, source_options
+from wouldrun.cli.options import SourceFlags, formats, history_option, listed, source_options
 from wouldrun.cli.output import show
 from wouldrun.reports.schedule import schedule_report
 
@@ -17,11 +17,14 @@ from wouldrun.reports.schedule import schedule_report
 @click.option("--for", "period", metavar="DURATION", help="List those within this long, such as 7d.")
 @click.option("--takes", metavar="DURATION", help="How long a run takes, to play the firings through the queue.")
 @click.option("--event-at", multiple=True, metavar="TIMES", help="When files or tables change: 0,30s or TABLE@30s.")
+@history_option
 @source_options
 @formats("markdown")
-def command(source: str | None, flags: SourceFlags, event_at: tuple[str, ...], form: str, **view: Any) -> None:
+def command(
+    source: str | None, flags: SourceFlags, event_at: tuple[str, ...], history: tuple[str, ...], form: str, **view: Any
+) -> None:
     """What starts each job, in words, and its next firings."""
     if source is None and view["cron"] is None:
         source = "."
-    answer = schedule(source, event_at=listed(event_at), **view, **flags.keywords())
+    answer = schedule(source, event_at=listed(event_at), history=history or None, **view, **flags.keywords())
     show(form, lambda: schedule_report(answer), lambda: answer)

@@ -60,6 +60,23 @@ class Outline(Struct, frozen=True):
     edges: dict[tuple[str, str, str | None], str]
 
 
+class Chances(Struct, frozen=True):
+    probabilities: dict[str, float]
+    fails: float
+    fails_silently: float
+    duration_seconds: dict[str, float | None]
+
+
+class Odds(Struct, frozen=True):
+    """What a history says of a job before an edit and after it."""
+
+    job: str
+    history_runs: int
+    before: Chances
+    after: Chances
+    untimed: list[str]
+
+
 class Review(Answer, frozen=True, kw_only=True):
     """`added` and `removed` hold keys of jobs. `unreviewed` says what could not be compared, and why."""
 
@@ -72,6 +89,7 @@ class Review(Answer, frozen=True, kw_only=True):
     notes: list[str]
     targets: list[str]
     outlines: list[Outline]
+    odds: list[Odds]
 
     @property
     def worse(self) -> bool:

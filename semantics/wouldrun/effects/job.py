@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from wouldrun.analysis.changes import Change, change_in_words, changes_between
-from wouldrun.analysis.diff import compared
+from wouldrun.analysis.diff import Comparison, compared
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
 from wouldrun.effects.limits import limit_effects
 from wouldrun.effects.scenarios import scenario_effects
 from wouldrun.effects.triggers import trigger_effects
 from wouldrun.effects.work import work_effects
-from wouldrun.model.job import Condition
+from wouldrun.model.job import Alerts, Condition
 from wouldrun.model.words import listing
 from wouldrun.rules.parameters import given
 from wouldrun.symbolic.solver import OutOfTime
@@ -20,16 +20,18 @@ from wouldrun.symbolic.space import Scope
 _KINDS = {"on_failure": Kind.ALERTING, "worst_case_seconds": Kind.DURATION, "parameters": Kind.DEFAULTS}
 
 
-def effects_of(edit: Edit) -> list[Effect]:
-    """Sets `edit.undecided` if some may be missing."""
+def effects_of(edit: Edit, *, with_measures: bool = True) -> list[Effect]:
+    """Sets `edit.undecided` if some may be missing. `diff` has the measures already."""
     old, new, both = edit.old, edit.new, None
-    effects = [*trigger_effects(edit), *_of_tasks(edit)]
+    effects = [*trigger_effects(edit), *_of_tasks(edit), *_of_alerts(edit)]
     try:
         if old.can_be_evaluated and new.can_be_evaluated:
             scope = Scope(rules=edit.rule_sets[0], parameters=old.parameters | new.parameters)
             both = compared(old.plan, new.plan, scope, new.around.should_stop)
-            changes = changes_between(old.plan, new.plan, both.new.rules, given(scope.parameters))
-            effects += (_measured(edit, each) for each in changes if _is_news(each))
+            changes = (
+                changes_between(old.plan, new.plan, both.new.rules, given(scope.parameters)) if with_measures else []
+            )
+            effects += (_measured(edit, both, each) for each in changes if _is_news(each))
         for effect in chain(
             work_effects(edit), limit_effects(edit, both), scenario_effects(edit, both) if both else ()
         ):
@@ -44,10 +46,35 @@ def _is_news(change: Change) -> bool:
     return change.task_key is None or ("/" not in change.task_key and change.what != "worst_case_seconds")
 
 
-def _measured(edit: Edit, change: Change) -> Effect:
+def _measured(edit: Edit, both: Comparison, change: Change) -> Effect:
     kind = _KINDS.get(change.what.partition(".")[0], Kind.RETRIES)
     message = f"{change.task_key or 'the job'}, {change_in_words(change)}"
+    before, after = (each.unscripted if kind is Kind.DEFAULTS else None for each in both.witnesses.replayers)
+    if before and after and (tasks := list(both.task_changes(before.run, after.run))):
+        message += f". With nothing scripted, {listing(f'{each.task_key} is now {each.new}' for each in tasks)}"
     return edit.effect(kind, Direction.NEUTRAL, message, filter(None, [change.task_key]))
+
+
+def _of_alerts(edit: Edit) -> Iterator[Effect]:
+    """All but who is told of a failure, which is among the measures."""
+
+    def settings(alerts: Alerts) -> dict[str, object]:
+        others = {event: sorted(names) for event, names in alerts.recipients.items() if event != "on_failure"}
+        return others | {
+            "no_alert_for_skipped_runs": alerts.mute_skipped,
+            "no_alert_for_canceled_runs": alerts.mute_canceled,
+            "alert_on_last_attempt": alerts.last_attempt_only,
+            "the duration warning": alerts.duration_warning_ms,
+        }
+
+    levels: list[tuple[str | None, Alerts, Alerts]] = [(None, edit.old.job.alerts, edit.new.job.alerts)]
+    levels += [(new.key, old.alerts, new.alerts) for old, new in edit.pairs]
+    levels += [(new.key, old.body.alerts, new.body.alerts) for old, new in edit.pairs if old.for_each and new.for_each]
+    for key, old, new in (each for each in levels if each[1] != each[2]):
+        before, after = settings(old), settings(new)
+        if names := [name for name in before | after if before.get(name) != after.get(name)]:
+            message = f"{key or 'the job'} has other settings for {listing(names, 6)}"
+            yield edit.effect(Kind.ALERTING, Direction.NEUTRAL, message, filter(None, [key]))
 
 
 def _of_tasks(edit: Edit) -> Iterator[Effect]:

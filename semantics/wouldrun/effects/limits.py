@@ -12,7 +12,7 @@ from wouldrun.checks.subject import Subject
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
 from wouldrun.model.durations import format_duration
-from wouldrun.model.job import Task
+from wouldrun.model.job import Job, Task, is_unknown
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import STARTED
 from wouldrun.symbolic.witness import Replay, Undecided
@@ -34,6 +34,11 @@ def _judged(what: str, old: int, new: int, needs: list[_Need]) -> tuple[Directio
     return Direction.NEUTRAL if old else Direction.BETTER, change, max(old, new) if old else 2 * new
 
 
+def _differs(old: Job | Task, new: Job | Task) -> bool:
+    is_known = not any(is_unknown(each.settings.get("timeout_seconds")) for each in (old, new))
+    return old.timeout_ms != new.timeout_ms and is_known
+
+
 def _inside(subject: Subject, task: Task) -> list[_Need]:
     """The timeouts of what runs within a task."""
     child = subject.job.children.get(task.body.child or "")
@@ -45,7 +50,7 @@ def _inside(subject: Subject, task: Task) -> list[_Need]:
 def limit_effects(edit: Edit, both: Comparison | None) -> Iterator[Effect]:
     """`both` is None if a version cannot be evaluated."""
     old, new = edit.old.job, edit.new.job
-    if old.timeout_ms != new.timeout_ms:
+    if _differs(old, new):
         needs = [(task.timeout_ms, f"{task.key}'s own timeout") for task in new.all_tasks() if not task.disabled]
         if both and (usual := expected_schedule(edit.new.plan, edit.new.around.rules, edit.new.parameters)):
             needs.append((usual.length_ms, "a run's known duration"))
@@ -57,7 +62,7 @@ def limit_effects(edit: Edit, both: Comparison | None) -> Iterator[Effect]:
         yield _shown(edit, effect, both, replays)
     for before, after in edit.pairs:
         levels = [(before.body, after.body)] + [(before, after)] * bool(before.for_each and after.for_each)
-        for one, other in (each for each in levels if each[0].timeout_ms != each[1].timeout_ms):
+        for one, other in (each for each in levels if _differs(*each)):
             known = max(other.facts.duration_ms or 0, other.facts.max_duration_ms or 0)
             needs = [(known, "its known duration"), *_inside(edit.new, other)]
             direction, message, length = _judged(f"the timeout of {other.key}", one.timeout_ms, other.timeout_ms, needs)

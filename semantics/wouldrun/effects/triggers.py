@@ -5,10 +5,13 @@ from math import inf
 
 from msgspec.structs import replace
 
+from wouldrun.deploy.triggers import cron_of
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
 from wouldrun.explanations.triggers import trigger_in_words
+from wouldrun.model.instants import LAST_YEAR
 from wouldrun.model.job import Job
+from wouldrun.model.trigger import Starts
 from wouldrun.model.words import counted, listing
 from wouldrun.rules import queueing
 
@@ -29,6 +32,8 @@ def trigger_effects(edit: Edit) -> Iterator[Effect]:
                 Direction.WORSE,
                 f"it no longer starts {listing(lost, last='or')}: that trigger is {how}",
             )
+        elif _last_year(new) < _last_year(old) and before:
+            direction, message = Direction.WORSE, f"it now starts {listing(gained)}, and never after that"
         else:
             direction, message = Direction.NEUTRAL, f"it now starts {listing(gained)}"
             message += f", and no longer {listing(lost, last='or')}" if lost else ""
@@ -37,8 +42,16 @@ def trigger_effects(edit: Edit) -> Iterator[Effect]:
         )
         effect = edit.effect(Kind.TRIGGER, direction, message, position=new.position(field))
         yield replace(effect, command=new.command([], "schedule"))
+    if any(each.paused is None for each in new.triggers) and not any(each.paused is None for each in old.triggers):
+        message = "whether it is paused now turns on a variable with no value here. Give it one with --var to see"
+        yield edit.effect(Kind.TRIGGER, Direction.NEUTRAL, message, position=new.position())
     if queueing.settings_known(old) and queueing.settings_known(new):
         yield from _overlaps(edit, _kept(old), _kept(new))
+
+
+def _last_year(job: Job) -> int:
+    crons = [cron_of(each) if each.starts is Starts.SCHEDULE else None for each in job.triggers if not each.paused]
+    return max((max(cron.years, default=0) if cron else LAST_YEAR for cron in crons), default=0)
 
 
 def _kept(job: Job) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from wouldrun.checks.subject import Subject
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
 from wouldrun.model.fields import whole_number
@@ -11,13 +12,19 @@ from wouldrun.model.job import Task
 from wouldrun.model.source import dig, flag, texts_in
 from wouldrun.model.values import Value, as_text, parse_value
 from wouldrun.model.words import counted, listing
+from wouldrun.rules.parameters import fixed_lookup, given, job_parameters
+from wouldrun.rules.references import resolve
 
 _Change = tuple[Direction, str]
 
 
 def work_effects(edit: Edit) -> Iterator[Effect]:
     for old, new in edit.pairs:
-        for direction, message in (*_inputs(old, new), *_refresh(old.body, new.body), *_call(old.body, new.body)):
+        for direction, message in (
+            *_inputs(new.key, _items(edit.old, old), _items(edit.new, new)),
+            *_refresh(old.body, new.body),
+            *_call(old.body, new.body),
+        ):
             effect = edit.effect(Kind.WORK, direction, message, [new.key], new.position(new.kind or "task_key"))
             is_shown = direction is Direction.WORSE and edit.new.can_be_evaluated and edit.new.may_work(new)
             yield replace(effect, command=edit.new.command_with(new) if is_shown else edit.new.command())
@@ -30,22 +37,24 @@ def _is_within(item: Value, other: Value) -> bool:
     return as_text(item) == as_text(other)
 
 
-def _inputs(old: Task, new: Task) -> Iterator[_Change]:
-    if not (old.for_each and new.for_each) or old.for_each.inputs == new.for_each.inputs:
+def _items(subject: Subject, task: Task) -> Value:
+    """A loop's inputs with the parameters' defaults, or their text if they are not known until the run."""
+    lookup = fixed_lookup(subject.job, task, job_parameters(subject.job, given(subject.parameters)))
+    return parse_value(resolve(task.for_each.inputs, lookup).text) if task.for_each else None
+
+
+def _inputs(key: str, before: Value, after: Value) -> Iterator[_Change]:
+    if before is None or after is None or before == after:
         return
-    before, after = parse_value(old.for_each.inputs), parse_value(new.for_each.inputs)
     if not (isinstance(before, list) and isinstance(after, list)):
-        yield Direction.NEUTRAL, f"{new.key} now loops over {new.for_each.inputs[:80]}"
+        yield Direction.NEUTRAL, f"{key} now loops over {as_text(after)[:80]}"
         return
     kept = set(map(as_text, after))
     lost = [each for each in before if as_text(each) not in kept and not any(_is_within(each, one) for one in after)]
     if lost:
-        yield (
-            Direction.WORSE,
-            f"{new.key} no longer loops over {listing((as_text(each)[:80] for each in lost), 6, 'or')}",
-        )
+        yield (Direction.WORSE, f"{key} no longer loops over {listing((as_text(each)[:80] for each in lost), 6, 'or')}")
     elif len(after) != len(before):
-        yield Direction.NEUTRAL, f"{new.key} now has {counted(len(after), 'input')}, and had {len(before):,}"
+        yield Direction.NEUTRAL, f"{key} now has {counted(len(after), 'input')}, and had {len(before):,}"
 
 
 def _refresh(old: Task, new: Task) -> Iterator[_Change]:

@@ -43,12 +43,14 @@ FAMILIES = {
     "LIMIT": "The platform's limits",
     "VALID": "What a deploy rejects",
     "JSON": "The API's responses",
+    "SYS": "System tables",
     "TYPE": "Task types",
     "DESIGN": "Design",
     "BUNDLE": "Bundles",
     "TERRAFORM": "Terraform",
     "SCRIPT": "What a scenario leaves open",
     "ANALYSIS": "Answers over every scenario",
+    "FORECAST": "Forecasts",
 }
 
 _DOC, _GUIDE, _SEEN, _ASSUMED = Evidence
@@ -352,6 +354,12 @@ RULES = (
     Rule("JSON-7", _DOC, _API,
          "status.termination_details says SKIPPED for excluded and upstream failed tasks alike, so "
          "result_state is read first."),
+    Rule("SYS-1", _DOC, "docs.databricks.com/aws/en/admin/system-tables/jobs",
+         "system.lakeflow.job_task_run_timeline has a row for each period of a task run, with its job_run_id and its "
+         "own run_id. That a retry is a new run_id under the same task is assumed."),
+    Rule("SYS-2", _DOC, "docs.databricks.com/aws/en/admin/system-tables/jobs",
+         "A long task run is cut at each hour, and only its last row has a result. The table does not tell an "
+         "excluded task from one whose upstream failed."),
     Rule("TYPE-1", _DOC, _API,
          "A task's type is its one field that ends in _task. wouldrun treats every type but If/else, For "
          "each and Run Job as work that succeeds or fails."),
@@ -409,5 +417,15 @@ RULES = (
          "task with work inside it, fires wherever some durations reach. early-value: a task sets its values and "
          "then fails. bad-value: a value is unset or unusable, or a loop has no inputs. cancel: a person cancels a "
          "task or the run. all: every one of these."),
+    Rule("FORECAST-1", _ASSUMED, _OURS,
+         "A forecast learns from the job's own runs that ended by themselves, as they were before any repair. If "
+         "they fit only one rule set, it goes by that."),
+    Rule("FORECAST-2", _ASSUMED, _OURS,
+         "Each sample takes one recorded run, and each attempt goes as it did then. An attempt that the run lacks "
+         "is drawn from the task's others at that run's pace, with first attempts and retries failing at their own "
+         "rates. Facts stand in where a task has no history."),
+    Rule("FORECAST-3", _ASSUMED, _OURS,
+         "The intervals allow for how few runs there are, and not for a change in the data or the code. Half a "
+         "failure is added to every history, so that none in 10 runs does not read as never."),
 )
 # fmt: on

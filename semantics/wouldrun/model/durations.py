@@ -38,3 +38,12 @@ def seconds(millis: int | None) -> float | None:
     if millis is None:
         return None
     return millis / 1000 if millis % 1000 else millis // 1000
+
+
+def format_seconds(length: float | None) -> str:
+    return format_duration(None if length is None else round(length * 1000))
+
+
+def roughly(length: float | None) -> str:
+    """Seconds, to the minute from ten minutes up."""
+    return format_seconds(length and (round(length / 60) * 60 if length >= 600 else round(length, int(length < 10))))

@@ -51,6 +51,9 @@ class Facts(Struct, frozen=True):
     idempotent: bool | None = None
     iteration_count: int | None = None
     may_fail: bool = False
+    failure_rate: float | None = None
+    retry_failure_rate: float | None = None
+    true_rate: float | None = None
     position: Position | None = None
 
 

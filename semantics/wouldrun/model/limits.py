@@ -10,3 +10,6 @@ CHILD_TASK_RUNS = 200_000
 FIRINGS = 600_000
 RUN_JOB_DEPTH = 20
 TASK_PATHS = 50_000  # past it a Run Job task is not followed, which keeps every status of its own job in view
+SAMPLES = 1_000_000
+SAMPLED_ENDS = 100_000_000  # samples times tasks, each of which is a time to keep
+SAMPLED_TASKS = 2_000_000_000  # the same, with every iteration and child run

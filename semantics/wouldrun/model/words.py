@@ -17,3 +17,10 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 def sentence(text: str) -> str:
     return text if text.endswith((".", "?")) else f"{text}."
+
+
+def percent(chance: float) -> str:
+    """Only what is certain reads as 0% or 100%."""
+    if 0 < chance < 0.001 or 0.999 < chance < 1:
+        return "<0.1%" if chance < 0.5 else ">99.9%"
+    return f"{chance:.1%}".replace(".0%", "%") if chance < 0.1 or chance > 0.9 else f"{chance:.0%}"

@@ -18,6 +18,7 @@ _READERS: Mapping[str, tuple[str, Any]] = {
     "idempotent": ("idempotent", Item.flag),
     "iteration_count": ("iteration_count", Item.count),
     "may_fail": ("may_fail", Item.flag),
+    **{name: (name, Item.rate) for name in ("failure_rate", "retry_failure_rate", "true_rate")},
 }
 
 

@@ -93,7 +93,9 @@ def read_sources(
     if is_terraform(root):
         return [read_terraform(root, file, before=document.is_before_apply)]
     if is_run_list(root):
-        raise ReadError("this is a list of runs, not a job. Give one run of it to `wouldrun replay`.", Position(file))
+        raise ReadError(
+            "this is a list of runs, not a job. Give it to `wouldrun replay`, or as --history.", Position(file)
+        )
     if environments := _dbx_environments(root):
         if target is None and len(environments) > 1 and "default" not in environments and every_target:
             return [

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from wouldrun.model.errors import ReadError
 from wouldrun.model.fields import whole_number
-from wouldrun.model.job import Form
-from wouldrun.model.record import Entry, Record
+from wouldrun.model.job import Form, Job
+from wouldrun.model.record import Entry, Iterations, Record
 from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of
 from wouldrun.model.status import RunStatus, TaskStatus
-from wouldrun.readers.forms import Document, missing_pages
+from wouldrun.readers.forms import missing_pages
 from wouldrun.readers.job import read_job
 
 _ENDED = ("TERMINATED", "SKIPPED", "INTERNAL_ERROR")
@@ -24,18 +24,28 @@ _CODES = {
     "MAX_CONCURRENT_RUNS_EXCEEDED": _SKIPPED,
     "MAX_JOB_QUEUE_SIZE_EXCEEDED": _SKIPPED,
 }
+_STATUSES = dict(TaskStatus.__members__)
 
 
-def read_record(document: Document) -> Record:
-    run = dig(document.root, "run") or document.root
+def runs_in(root: Node) -> list[Map] | None:
+    """The runs of the output of `jobs list-runs`. None if it is something else."""
+    runs = root if isinstance(root, Seq) else dig(root, "runs")
+    is_empty = isinstance(root, Map) and root.keys() <= {"has_more"}
+    return maps_in(runs) if isinstance(runs, Seq) or is_empty else None
+
+
+def read_record(root: Node, file: str, jobs: dict[object, Job] | None = None) -> Record:
+    """The runs of a list share the `jobs` that have been read, since most have the same definition."""
+    run = dig(root, "run") or root
     if not isinstance(run, Map) or not maps_in(run.get("tasks")) or not (run.get("state") or run.get("status")):
         problem = "this is not the record of a run with tasks. Expected the output of `databricks jobs get-run`."
-        raise ReadError(problem, Position(document.file))
+        raise ReadError(problem, position_of(run) if jobs is not None and run else Position(file))
     if missing := missing_pages(run):
         raise ReadError(f"{missing.message}. {missing.fix}", missing.position)
     result = _result(run, "the run")
-    if result not in RunStatus.__members__ and result != "DISABLED":
+    if result not in RunStatus.__members__ and result not in ("DISABLED", "BLOCKED"):
         raise ReadError(f"'{result}' is not a status of a run", position_of(run))
+    status = RunStatus.RUNNING if result == "BLOCKED" else RunStatus.__members__.get(result, RunStatus.SKIPPED)
     history = maps_in(run.get("repair_history"))
     repairs = {
         whole_number(run_id): index
@@ -43,21 +53,40 @@ def read_record(document: Document) -> Record:
         if isinstance(run_ids := item.get("task_run_ids"), Seq)
         for run_id in run_ids
     }
-    origin = whole_number(run.get("start_time")) or 0
     tasks = maps_in(run.get("tasks"))
+    starts = (whole_number(each.get("start_time")) for each in tasks)
+    origin = whole_number(run.get("start_time")) or min(filter(None, starts), default=0)
     entries = [_entry(task, origin, repairs) for task in tasks]
+    for entry in entries if status is not RunStatus.RUNNING else ():
+        if entry.status in (TaskStatus.RUNNING, TaskStatus.BLOCKED):
+            raise ReadError(f"the run has ended, but task '{entry.task_key}' has not. Fetch it again.", entry.position)
     latest = {entry.task_key: task for entry, task in sorted(zip(entries, tasks, strict=True), key=_by_attempt)}
-    definition = Map(name=run.get("run_name"), tasks=place(Seq(latest.values()), run.file, run.mark))
-    name = run.get("run_name")
-    key = place(Text(name if isinstance(name, Text) and name else "run"), run.file, run.mark)
+    jobs = {} if jobs is None else jobs
+    if (shape := _shape(run, latest)) not in jobs:
+        jobs[shape] = _job(run, latest)
     return Record(
-        job=read_job(key, place(definition, run.file, run.mark), {}, Form.SKETCH),
+        job=jobs[shape],
+        job_id=whole_number(run.get("job_id")),
         run_id=whole_number(run.get("run_id")),
         latest_repair_id=whole_number(history[-1].get("id")) if history else None,
-        status=RunStatus.__members__.get(result, RunStatus.SKIPPED),
+        status=status,
+        origin_ms=origin,
         duration_ms=_since(origin, run.get("end_time")),
         entries=tuple(entries),
     )
+
+
+def _shape(run: Map, latest: Mapping[str, Map]) -> object:
+    fields = ("depends_on", "run_if", "max_retries", "disabled")
+    return str(run.get("run_name")), *(f"{key}{[latest[key].get(name) for name in fields]}" for key in sorted(latest))
+
+
+def _job(run: Map, latest: Mapping[str, Map]) -> Job:
+    name = run.get("run_name")
+    alerts = {field: run[field] for field in ("email_notifications", "webhook_notifications") if field in run}
+    definition = Map(alerts, name=name, tasks=place(Seq(latest.values()), run.file, run.mark))
+    key = place(Text(name if isinstance(name, Text) and name else "run"), run.file, run.mark)
+    return read_job(key, place(definition, run.file, run.mark), {}, Form.SKETCH)
 
 
 def _by_attempt(pair: tuple[Entry, Map]) -> int:
@@ -69,20 +98,44 @@ def _entry(task: Map, origin: int, repairs: Mapping[int | None, int]) -> Entry:
     if not isinstance(key, Text) or not key:
         raise ReadError("a task has no task_key", position_of(task))
     result = _result(task, f"task '{key}'")
-    if result != _SKIPPED and (result not in TaskStatus.__members__ or result in ("RUNNING", "BLOCKED")):
-        raise ReadError(f"'{result}' is not a status of a task that has ended", position_of(task))
+    if result != _SKIPPED and result not in _STATUSES:
+        raise ReadError(f"'{result}' is not a status of a task", position_of(task))
     branch = dig(task, "condition_task", "outcome")
     message = dig(task, "state", "state_message") or dig(task, "status", "termination_details", "message")
+    start, end = _since(origin, task.get("start_time")), _since(origin, task.get("end_time"))
+    if (
+        end is None
+        and start is not None
+        and "execution_duration" in task
+        and result in ("SUCCESS", "FAILED", "TIMEDOUT")
+    ):
+        end = start + sum(whole_number(task.get(f"{part}_duration")) or 0 for part in ("setup", "execution", "cleanup"))
     return Entry(
         task_key=str(key),
-        attempt_number=whole_number(task.get("attempt_number")) or 0,
-        status=TaskStatus.__members__.get(result),
+        attempt_number=max(whole_number(task.get("attempt_number")) or 0, 0),
+        status=_STATUSES.get(result),
         branch=str(branch) if branch in ("true", "false") else None,
         unselected=isinstance(message, Text) and "partial run" in message,
-        start_ms=_since(origin, task.get("start_time")),
-        end_ms=_since(origin, task.get("end_time")),
-        repair=repairs.get(whole_number(task.get("run_id"))),
+        start_ms=start,
+        end_ms=end,
+        repair=repairs.get(whole_number(task.get("run_id"))) if repairs else None,
+        message=str(message) if isinstance(message, Text) else "",
+        iterations=_iterations(task["for_each_task"]) if "for_each_task" in task else None,
         position=position_of(task),
+    )
+
+
+def _iterations(loop: Node) -> Iterations | None:
+    total, failed = (
+        whole_number(dig(loop, "stats", "task_run_stats", f"{name}_iterations")) for name in ("total", "failed")
+    )
+    errors = maps_in(dig(loop, "stats", "error_message_stats"))
+    message = dig(max(errors, key=lambda each: whole_number(each.get("count")) or 0, default=None), "error_message")
+    width = max(whole_number(dig(loop, "concurrency")) or 1, 1)
+    return (
+        Iterations(total, failed or 0, width, str(message) if isinstance(message, Text) else "")
+        if total and total > 0
+        else None
     )
 
 
@@ -91,7 +144,7 @@ def _result(item: Map, name: str) -> str:
     result, details = dig(item, "state", "result_state"), dig(item, "status", "termination_details")
     code, message = dig(details, "code"), dig(details, "message")
     if isinstance(life_cycle, Text) and life_cycle not in _ENDED:
-        raise ReadError(f"{name} has not ended: it is {life_cycle}. Replay it once it has.", position_of(item))
+        return "BLOCKED" if life_cycle == "BLOCKED" else "RUNNING"
     if isinstance(result, Text):
         return _SKIPPED if result == "MAXIMUM_CONCURRENT_RUNS_REACHED" else str(result)
     if isinstance(code, Text):

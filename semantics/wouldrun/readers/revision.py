@@ -177,3 +177,14 @@ class Revision(Files):
             yield parent, folders, [name for name in names if name not in folders]
             plain = (name for name in folders if os.path.join(real, name) not in self._links)
             pending += reversed([os.path.join(parent, name) for name in plain])
+
+
+def earlier_path(top: str, commit: str, path: str) -> str | None:
+    """Where a file or a folder was in the commit, if git sees that it has moved."""
+    words = (_answer(top, "diff-index", "-M", "--diff-filter=R", "--name-status", "-z", commit) or "").split("\0")
+    here = os.path.relpath(os.path.realpath(path), os.path.realpath(top)).replace(os.sep, "/")
+    for old, new in zip(words[1::3], words[2::3], strict=True):
+        rest = f"{new}/".removeprefix(f"{here}/").rstrip("/")
+        if f"{new}/".startswith(f"{here}/") and f"/{old}".endswith(f"/{rest}" if rest else ""):
+            return os.path.relpath(os.path.join(top, old.removesuffix(rest)))
+    return None

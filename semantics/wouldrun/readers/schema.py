@@ -31,6 +31,12 @@ _SCALAR = {"type": ["string", "number", "boolean"]}
 _NAMES = _one_or_more({"type": ["string", "integer"]})
 _DURATION = {"description": "Seconds, or text such as 90s, 15m or 1h30m.", "type": ["string", "number"]}
 _OPEN_DURATION = {"description": "A duration, or `unbounded`.", "type": ["string", "number", "null"]}
+_RATE = {
+    "description": "From 0 to 1, or a percentage such as 5%.",
+    "type": ["number", "string"],
+    "minimum": 0,
+    "maximum": 1,
+}
 _STATUS = {"description": "A status, in the API's or the UI's words.", "type": "string"}
 _RULES = {"enum": [rules.value for rules in RuleSet]}
 _RESULT = _one_or_more({"enum": [outcome.value for outcome in Outcome]})
@@ -60,6 +66,9 @@ FACTS = _record(
     idempotent=_FLAG,
     iteration_count=_COUNT,
     may_fail=_FLAG,
+    failure_rate=_RATE,
+    retry_failure_rate=_RATE,
+    true_rate=_RATE,
 )
 TRIGGERED_RUN = _record("One triggered run.", at=_DURATION, start=_OPEN_DURATION, end=_OPEN_DURATION, status=_STATUS)
 _TIMES = _one_or_more({"type": ["string", "number"]})

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from wouldrun.model.errors import Error, Fault, NoJobError
 from wouldrun.model.job import Form, Job, Source
-from wouldrun.model.source import Map, Position, dig
+from wouldrun.model.source import Map, Node, Position, dig
 from wouldrun.readers.bundle import ROOT_NAMES, root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS, holds, walk
 from wouldrun.readers.document import WAY_ROUND, parse_for_bundle
@@ -39,12 +39,12 @@ class Found(Struct, frozen=True, kw_only=True):
     sources: list[Source]
     keys: frozenset[str] | None
     fields: dict[str, Item]  # a scenario file's
-    part: str | None = None  # the one file of the bundle that was asked for
+    parts: frozenset[str] = frozenset()  # the files that were asked for, if not the whole bundle
 
     def faults(self) -> list[Fault]:
         """Those of no one job."""
         every = (fault for source in self.sources if source.chosen for fault in source.faults)
-        return [fault for fault in every if self.part in (None, fault.position.file)]
+        return [fault for fault in every if not self.parts or fault.position.file in self.parts]
 
     def jobs(self, source: Source) -> list[Job]:
         return [job for key, job in source.jobs.items() if self.keys is None or key in self.keys]
@@ -84,30 +84,28 @@ def _has_jobs(found: Found) -> bool:
     return any(found.jobs(source) for source in found.sources if source.chosen)
 
 
-def _with_its_bundle(file: str, selection: Selection, files: Files) -> Found | None:
-    """The jobs that a file defines or changes, as the bundle that includes the file has them."""
-    if not file.endswith((".yml", ".yaml")) or os.path.basename(file) in ROOT_NAMES:
+def _with_its_bundle(path: str, selection: Selection, files: Files) -> Found | None:
+    """The jobs that a file, or those in a folder, define or change, as the bundle that includes them has them."""
+    if not (files.is_folder(path) or path.endswith((".yml", ".yaml"))) or os.path.basename(path) in ROOT_NAMES:
         return None
-    for folder in (each for each in upwards(file) if root_file(each, files)):
+    inside = os.path.join(files.identity(path), "")
+    for folder in (each for each in upwards(path) if root_file(each, files)):
         bundle = _attempt(folder, replace(selection, job=None), files, searched=True)
         texts = bundle.sources[0].texts if isinstance(bundle, Found) else {}
-        if part := next((name for name in texts if files.identity(name) == files.identity(file)), None):
+        if parts := [name for name in texts if os.path.join(files.identity(name), "").startswith(inside)]:
             assert isinstance(bundle, Found)
-            root = parse_for_bundle(texts[part], part, [])
-            targets = (dig(root, name) for name in ("targets", "environments"))
-            levels = [root, *(target for each in targets if isinstance(each, Map) for target in each.values())]
-            keys = {
-                str(key) for each in levels if isinstance(jobs := dig(each, "resources", "jobs"), Map) for key in jobs
-            }
-            named = (
-                key
-                for source in bundle.sources
-                for key, job in source.jobs.items()
-                if key in keys and selection.job in (None, key, job.name)
-            )
-            found = replace(bundle, keys=frozenset(named), part=part)
+            keys = {key for part in parts for key in _job_keys(parse_for_bundle(texts[part], part, []))}
+            jobs = (pair for source in bundle.sources for pair in source.jobs.items())
+            named = (key for key, job in jobs if key in keys and selection.job in (None, key, job.name))
+            found = replace(bundle, keys=frozenset(named), parts=frozenset(parts))
             return found if _has_jobs(found) else None
     return None
+
+
+def _job_keys(root: Node) -> Iterator[str]:
+    targets = (dig(root, name) for name in ("targets", "environments"))
+    for level in (root, *(target for each in targets if isinstance(each, Map) for target in each.values())):
+        yield from map(str, jobs) if isinstance(jobs := dig(level, "resources", "jobs"), Map) else ()
 
 
 def _search(
@@ -116,6 +114,9 @@ def _search(
     folders = list(walk(folder, files))
     bundles = [parent for parent, _ in folders if root_file(parent, files)]
     seen: set[str] = set()
+    if not root_file(folder, files) and (part := _with_its_bundle(folder, selection, files)):
+        seen.update(map(os.path.abspath, part.parts))
+        yield part
 
     def is_excluded(path: str) -> bool:
         full = os.path.abspath(path)

@@ -12,6 +12,7 @@ from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.readers.schema import Schema
 
 _Word = TypeVar("_Word")
+_RATE = re.compile(r"((?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE]-[0-9]+)?) *(%)?")
 _SPELLINGS = {"SUCCEEDED": "SUCCESS", "CANCELLED": "CANCELED"}
 
 
@@ -83,6 +84,12 @@ class Item:
         if millis is None:
             raise self.wrong("a duration (seconds, or text such as 90s, 15m or 1h30m)")
         return millis
+
+    def rate(self) -> float:
+        match = _RATE.fullmatch(self.node.strip()) if isinstance(self.node, Text) else None
+        if not match or (rate := float(match[1]) / (100 if match[2] else 1)) > 1:
+            raise self.wrong("a chance from 0 to 1, or a percentage such as 95%")
+        return rate
 
     def word(self, what: str, words: Mapping[str, _Word], aliases: Mapping[str, _Word] | None = None) -> _Word:
         """One of `words`, in any letter case and with any spacing."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wouldrun.explanations.witnesses import in_words
-from wouldrun.model.durations import format_duration
+from wouldrun.model.durations import format_seconds
 from wouldrun.model.job import Note
 from wouldrun.model.status import Including, RuleSet
 from wouldrun.model.words import counted, listing
@@ -43,10 +43,6 @@ def why_partial(notes: Sequence[Note], text: str) -> Prose:
     return Prose(f"The budget ran out{text}. {MORE_BUDGET}")
 
 
-def in_time(seconds: float | None) -> str:
-    return format_duration(None if seconds is None else round(seconds * 1000))
-
-
 def _path(keys: list[str]) -> str:
     if len(keys) > _MOST_ROWS:
         keys = [*keys[:10], f"({len(keys) - 20:,} more)", *keys[-10:]]
@@ -54,7 +50,7 @@ def _path(keys: list[str]) -> str:
 
 
 def duration_report(answer: "Duration") -> list[Section]:
-    worst, lower = in_time(answer.worst_case_seconds), in_time(answer.lower_seconds)
+    worst, lower = format_seconds(answer.worst_case_seconds), format_seconds(answer.lower_seconds)
     if not answer.exact:
         worst = "undecided" if answer.lower_seconds is None else f"between {lower} and {worst}"
     head: Section = [Heading(f"{answer.job}: the worst case is {worst}")]
@@ -81,12 +77,12 @@ def duration_report(answer: "Duration") -> list[Section]:
         for why, keys in causes.items()
     ]
     if answer.hang_seconds is not None:
-        text = f"{in_time(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
+        text = f"{format_seconds(answer.hang_seconds)}, with every task that starts timing out, and the rest skipped"
         head.append(Prose(text, "If all hang"))
     if answer.expected_seconds is not None:
         head.append(
             Prose(
-                f"{in_time(answer.expected_seconds)}: "
+                f"{format_seconds(answer.expected_seconds)}: "
                 f"{_path(answer.expected_critical_path)}{untimed_remark(answer.untimed)}",
                 "Expected",
             )
@@ -100,9 +96,11 @@ def _duration_grid(answer: "Duration") -> Section:
     critical, expected = set(answer.critical_path), answer.expected_seconds is not None
 
     def cells(task: "TaskDuration") -> list[str]:
-        planned = ["-" if each is None else in_time(each) for each in (task.expected_seconds, task.slack_seconds)]
+        planned = [
+            "-" if each is None else format_seconds(each) for each in (task.expected_seconds, task.slack_seconds)
+        ]
         by_facts = " (max_duration)" * (task.task_key in answer.by_max_duration)
-        own = [task.task_key, in_time(task.worst_case_seconds) + by_facts, in_time(task.hang_seconds)]
+        own = [task.task_key, format_seconds(task.worst_case_seconds) + by_facts, format_seconds(task.hang_seconds)]
         return [*own, *(planned if expected else ()), "yes" if task.task_key in critical else ""]
 
     tasks = answer.tasks

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wouldrun.checks.finding import Findings
     from wouldrun.checks.overview import Jobs
     from wouldrun.effects.effect import Review
-    from wouldrun.verify.replay import Replay
+    from wouldrun.verify.replay import Replay, Replays
     from wouldrun.verify.suite import Suite
 
 Data = dict[str, Any]
@@ -121,6 +121,13 @@ def suite_data(suite: "Suite") -> Data:
     return {"passed": suite.passed, "results": results}
 
 
+def replays_data(replays: "Replays") -> Data:
+    names = ("run_id", "job", "recorded_status", "matches", "other_rules_match", "causes", "repair_set")
+    return _fields(replays, "rules", "matches", "fits", "notes") | {
+        "runs": [_fields(each, *names) for each in replays.runs]
+    }
+
+
 def replay_data(replay: "Replay") -> Data:
     mismatches = [_placed(mismatch) for mismatch in replay.mismatches]
     return msgspec.structs.asdict(replay) | {"mismatches": mismatches, "tasks": _tasks(replay.tasks)}
@@ -134,4 +141,10 @@ def jobs_data(answer: "Jobs") -> Data:
 def review_data(review: "Review") -> Data:
     data = _fields(review, "worse", "complete", "base", "jobs", "targets")
     data["effects"] = [_placed(each) for each in review.effects]
-    return data | _fields(review, "added", "removed", "unreviewed", "notes")
+    return data | _fields(review, "added", "removed", "unreviewed", "notes", "odds")
+
+
+def as_yaml(data: Data) -> str:
+    import yaml
+
+    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100)

@@ -13,7 +13,7 @@ from wouldrun.reports.blocks import Heading, Prose, Section, command_block, keys
 from wouldrun.reports.review import effect_in_words, worse_sections
 
 _MOST_LISTED = 12
-_SETTINGS = (Kind.LIMITS, Kind.TRIGGER, Kind.WORK)
+_SETTINGS = (Kind.ALERTING, Kind.LIMITS, Kind.TRIGGER, Kind.WORK)
 
 
 def diff_report(diff: Diff, effects: Sequence[Effect] = ()) -> list[Section]:
@@ -54,7 +54,7 @@ def diff_report(diff: Diff, effects: Sequence[Effect] = ()) -> list[Section]:
             "Attempts, times, alerts and defaults",
             _shortened([Prose(change_in_words(each), each.task_key or "the job") for each in diff.changes]),
         ),
-        titled("Limits, triggers and work", _shortened([Prose(effect_in_words(each), "-") for each in settings])),
+        titled("Other settings", _shortened([Prose(effect_in_words(each), "-") for each in settings])),
         scope(diff.rules, diff.including),
         notes_section(diff.notes),
     ]

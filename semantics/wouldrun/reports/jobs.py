@@ -1,8 +1,8 @@
 """The jobs of a source, side by side."""
 
 from wouldrun.checks.overview import Jobs, Overview
+from wouldrun.model.durations import format_seconds
 from wouldrun.model.words import counted, listing
-from wouldrun.reports.answers import in_time
 from wouldrun.reports.blocks import Grid, Heading, Prose, Section
 
 _HEADERS = ("job", "tasks", "worst case", "findings", "about")
@@ -24,7 +24,7 @@ def jobs_report(answer: Jobs) -> list[Section]:
         (
             each.job,
             f"{each.task_count:,}",
-            in_time(each.worst_case_seconds) if each.worst_case_known else "unknown",
+            format_seconds(each.worst_case_seconds) if each.worst_case_known else "unknown",
             str(len(each.findings) or ""),
             _about(each),
         )

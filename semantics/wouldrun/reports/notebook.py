@@ -11,7 +11,8 @@ from wouldrun.reports.answers import duration_report, proof_report, risks_report
 from wouldrun.reports.blocks import Block, Grid, Heading, Prose, Section, Verbatim, notes_section
 from wouldrun.reports.diff import diff_report
 from wouldrun.reports.findings import tally
-from wouldrun.reports.replay import replay_report
+from wouldrun.reports.forecast import forecast_report
+from wouldrun.reports.replay import replay_report, replays_report
 from wouldrun.reports.review import review_report
 from wouldrun.reports.run import run_report
 from wouldrun.reports.schedule import schedule_report
@@ -43,8 +44,10 @@ _REPORTS: Mapping[str, Callable[[Any], list[Section]]] = {
     "Diff": diff_report,
     "Duration": duration_report,
     "Findings": _findings,
+    "Forecast": forecast_report,
     "Proof": proof_report,
     "Replay": replay_report,
+    "Replays": replays_report,
     "Review": review_report,
     "Risks": risks_report,
     "Run": lambda run: run_report(run, every_task=True),

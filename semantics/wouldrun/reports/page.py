@@ -9,9 +9,9 @@ from wouldrun.analysis.page import Data
 from wouldrun.analysis.risks import Risks
 from wouldrun.checks.finding import Finding
 from wouldrun.deploy.plan import Plan
+from wouldrun.model.durations import format_seconds
 from wouldrun.model.source import Text
 from wouldrun.model.status import RunIf
-from wouldrun.reports.answers import in_time
 from wouldrun.reports.drawing import BOX_HEIGHT, draw
 from wouldrun.reports.sketch import task_settings
 
@@ -40,7 +40,7 @@ def as_page(plan: Plan, board: Data, findings: Sequence[Finding], checked: bool,
         findings=findings,
         checked=checked,
         worst=worst,
-        in_time=in_time,
+        in_time=format_seconds,
         risks=risks,
         singles=[keys[0] for keys in risks.sets if keys],
     )

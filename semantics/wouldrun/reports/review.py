@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from wouldrun.effects.effect import Direction, Effect, Review
-from wouldrun.model.words import counted, listing, sentence
-from wouldrun.reports.blocks import Heading, Prose, Section, command_block, titled
+from wouldrun.model.durations import roughly
+from wouldrun.model.words import counted, listing, percent, sentence
+from wouldrun.reports.blocks import Grid, Heading, Prose, Section, command_block, titled
 from wouldrun.reports.markdown import as_markdown, escaped, fenced
 from wouldrun.reports.mermaid import outline_mermaid
 
@@ -59,6 +60,25 @@ def _scope(review: Review) -> Prose:
     return Prose(f"Compared {counted(review.jobs, 'job')} with {review.base}{under}.")
 
 
+def _odds(review: Review, most: int) -> Section:
+    rows = [
+        [
+            each.job,
+            *(
+                f"{percent(getattr(each.before, name))} -> {percent(getattr(each.after, name))}"
+                for name in ("fails", "fails_silently")
+            ),
+            " -> ".join(
+                "-" if (p95 := one.duration_seconds["p95"]) is None else roughly(p95)
+                for one in (each.before, each.after)
+            ),
+            counted(each.history_runs, "run") + f", with no duration for {listing(each.untimed)}" * bool(each.untimed),
+        ]
+        for each in review.odds[:most]
+    ]
+    return titled("Odds, before and after", [Grid(["Job", "Fails", "Silently", "p95", "From"], rows)] * bool(rows))
+
+
 def _caveats(review: Review, most: int) -> list[Section]:
     parts = (("Not reviewed", review.unreviewed), ("Notes", review.notes))
     return [titled(title, [Prose(each[:_LONGEST_MESSAGE], "-") for each in some[:most]]) for title, some in parts]
@@ -68,6 +88,7 @@ def review_report(review: Review) -> list[Section]:
     return [
         [Heading(verdict(review))],
         *worse_sections(review.effects, review.targets),
+        _odds(review, _MOST_IN_TEXT),
         *(titled(title, _lines(review, direction, _MOST_IN_TEXT)) for direction, title in _TITLES.items()),
         *_caveats(review, _MOST_IN_TEXT),
         [_scope(review)],
@@ -90,7 +111,11 @@ def _comment(review: Review, most: int) -> str:
     worse = _going(review.effects, Direction.WORSE)
     more: Section = [Prose(f"{len(worse) - most:,} more got worse. --format json has them.")] * (len(worse) > most)
     head: Section = [Heading(verdict(review)[:_LONGEST_MESSAGE]), _scope(review)]
-    parts = [as_markdown([head, *worse_sections(worse[:most], review.targets), more, _caveats(review, most)[0]])]
+    parts = [
+        as_markdown(
+            [head, *worse_sections(worse[:most], review.targets), more, _odds(review, most), _caveats(review, most)[0]]
+        )
+    ]
     graver = {each.job for each in worse}
     for outline in sorted(review.outlines, key=lambda each: each.job not in graver)[: min(most, _MOST_PICTURES)]:
         picture = fenced(outline_mermaid(outline).strip(), "mermaid")

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Generic
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wouldrun.model.job import Job
 from wouldrun.model.status import RunStatus, TaskStatus
-from wouldrun.rules.logic import Bit, Cases, Logic
+from wouldrun.rules.logic import Bit, Cases, Logic, Name, cases, only_if
 from wouldrun.rules.rule_sets import Doubt
 
 
@@ -44,3 +45,38 @@ class RunEnding(Struct, Generic[Bit], frozen=True):
 
 def ended_as(logic: Logic[Bit], statuses: Cases[TaskStatus, Bit], worked: Bit) -> Ending[Bit]:
     return Ending(statuses, worked, logic.false, logic.false, logic.false, logic.false, {})
+
+
+def either_run(logic: Logic[Bit], when: Bit, one: RunEnding[Bit], other: RunEnding[Bit]) -> RunEnding[Bit]:
+    """`one` where `when` holds, and `other` elsewhere. They are two runs of one job."""
+
+    def bit(mine: Bit, theirs: Bit) -> Bit:
+        return mine if mine is theirs else logic.any((logic.all((when, mine)), logic.all((logic.not_(when), theirs))))
+
+    def some(mine: Cases[Name, Bit], theirs: Cases[Name, Bit]) -> Cases[Name, Bit]:
+        return cases(logic, [*only_if(logic, when, mine).items(), *only_if(logic, logic.not_(when), theirs).items()])
+
+    def task(mine: Ending[Bit], theirs: Ending[Bit]) -> Ending[Bit]:
+        flags = [
+            bit(getattr(mine, name), getattr(theirs, name)) for name in ("worked", "true", "retried", "cut", "endless")
+        ]
+        iterations = [
+            replace(each, exists=logic.all((here, each.exists)))
+            for here, ending in ((when, mine), (logic.not_(when), theirs))
+            for each in ending.iterations
+        ]
+        child = mine.child or theirs.child
+        if child:
+            (began, first), (had_begun, second) = (each.child or (logic.false, child[1]) for each in (mine, theirs))
+            child = bit(began, had_begun), either_run(logic, when, first, second)
+        worked, true, retried, cut, endless = flags
+        statuses, rests_on = some(mine.statuses, theirs.statuses), some(mine.rests_on, theirs.rests_on)
+        return Ending(statuses, worked, true, retried, cut, endless, rests_on, iterations, child)
+
+    if one is other:
+        return one
+    tasks = {key: task(ending, other.tasks[key]) for key, ending in one.tasks.items()}
+    statuses, stopped = some(one.statuses, other.statuses), bit(one.stopped, other.stopped)
+    return RunEnding(
+        one.job, statuses, tasks, some(one.leaves, other.leaves), stopped, some(one.rests_on, other.rests_on)
+    )

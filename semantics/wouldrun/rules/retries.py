@@ -1,6 +1,7 @@
 """When a task is tried again, and how long that can take (RETRY-1 to RETRY-5)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from wouldrun.model.status import FAILURES, Outcome, TaskStatus
 from wouldrun.rules.rule_sets import Doubt, Rules
 
 UNLIMITED = -1
+_Length = TypeVar("_Length")
 _SERVERLESS_KINDS = ("notebook_task", "spark_python_task", "python_wheel_task", "spark_jar_task")
 
 
@@ -31,9 +33,10 @@ class Policy(Struct, frozen=True):
         allowed = self.allowance(status)
         return allowed is None or attempt_number < allowed
 
-    def period(self, length_ms: int) -> int:
-        """RETRY-2: from the start of a failed attempt to the start of the next."""
-        return max(length_ms, self.interval_ms)
+    def period(self, length_ms: _Length, greater: Callable[..., Any] = max) -> _Length:
+        """RETRY-2: from the start of a failed attempt to the start of the next. Arrays bring their own `greater`."""
+        period: _Length = greater(length_ms, self.interval_ms)
+        return period
 
     def longest(self, attempt_ms: int | None) -> int | None:
         """RETRY-3: the most that all attempts can take, if each takes at most `attempt_ms`."""

@@ -1,5 +1,7 @@
 """A recorded run against the rules. What ran is given; what was skipped, and the run's status, are derived."""
 
+import json
+import shlex
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,7 +27,9 @@ from wouldrun.rules.rule_sets import Rules
 from wouldrun.rules.run import AsDefined, JobRun, Selection
 from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Verdict
 from wouldrun.rules.task_values import value_references
-from wouldrun.verify.rounds import Entries, graph_of, rounds_of
+from wouldrun.verify.incident import RootCause, Shortfall, causes_in, handlers_in, shortfalls, told_by
+from wouldrun.verify.outlook import Outlook, outlook
+from wouldrun.verify.rounds import Entries, graph_of, rounds_of, stale_tasks
 
 STOPPED = (RunStatus.CANCELED, RunStatus.TIMEDOUT)
 
@@ -43,6 +47,11 @@ class Mismatch(Struct, frozen=True, kw_only=True):
 
 class Replay(Answer, frozen=True, kw_only=True):
     job: str
+    run_id: int | None
+    causes: list[RootCause]
+    told: list[str]
+    handlers: list[str]
+    outlook: Outlook | None  # for a run that is still going
     rules: RuleSet
     matches: bool
     other_rules_match: bool
@@ -53,10 +62,31 @@ class Replay(Answer, frozen=True, kw_only=True):
     tasks: dict[str, TaskRun]
     repair_set: list[str]
     repair_request: dict[str, Any] | None
+    repair_command: str | None
+    repair_warnings: list[Shortfall]
     notes: list[Note]
 
     def __bool__(self) -> bool:
         """So that a bare `assert` cannot pass by mistake."""
+        return self.matches
+
+
+class Replays(Answer, frozen=True):
+    """`fits` holds the rule sets that every run matches."""
+
+    rules: RuleSet
+    runs: list[Replay]
+    notes: list[Note]
+
+    @property
+    def matches(self) -> bool:
+        return all(self.runs)
+
+    @property
+    def fits(self) -> list[RuleSet]:
+        return [self.rules] * self.matches + [self.rules.other] * all(each.other_rules_match for each in self.runs)
+
+    def __bool__(self) -> bool:
         return self.matches
 
 
@@ -96,6 +126,7 @@ class _Derivation:
         self.derived, self.recorded = (_States(record, graph, Rules(rules)) for _ in range(2))
         self._unselected = {key for key, entries in rounds[0].items() if entries[-1].unselected}
         self._mismatches: dict[str | None, Mismatch] = {}
+        self.stale = stale_tasks(graph, rounds)
         for number, entries in enumerate(rounds):
             # Only the last round has a recorded status, so a canceled task stands for an earlier stop.
             canceled = any(each[-1].status is TaskStatus.CANCELED for each in entries.values())
@@ -115,7 +146,15 @@ class _Derivation:
         forced = may_be_forced and not _fits(last, self.derived.decide(task, unselected, forced=False)[0])
         skipped_as, cause = self.derived.decide(task, unselected, forced=forced)
         was_stopped = stopped and last.status in (None, TaskStatus.CANCELED, TaskStatus.UPSTREAM_CANCELED)
-        is_given = was_stopped or (last.status is TaskStatus.DISABLED and skipped_as is not TaskStatus.DISABLED)
+        is_open = last.status in (TaskStatus.RUNNING, TaskStatus.BLOCKED) and not (
+            skipped_as and last.status in STARTED
+        )
+        is_given = (
+            was_stopped
+            or is_open
+            or key in self.stale
+            or (last.status is TaskStatus.DISABLED and skipped_as is not TaskStatus.DISABLED)
+        )
         # A task that fits the recorded states above it only echoes their mismatch.
         fits = (
             is_given or _fits(last, skipped_as) or _fits(last, self.recorded.decide(task, unselected, forced=forced)[0])
@@ -151,10 +190,12 @@ class _Derivation:
         )
 
     def _run_status(self, record: Record) -> tuple[RunStatus, str]:
+        if record.status is RunStatus.RUNNING:
+            return record.status, "it has not ended"
         if record.status in STOPPED:
             return record.status, f"the run {reason(Cause('JSON-4', Why.RECORDED, (TaskStatus(record.status),)))}"
         status, cause = self.derived.status()
-        if record.status not in (status, self.recorded.status()[0]):
+        if record.status and record.status not in (status, self.recorded.status()[0]):
             self._mismatch(None, record.status, status, cause, record.job.position())
         return status, reason(cause)
 
@@ -177,28 +218,53 @@ def branch_of(graph: Graph, task: Task, entries: Entries) -> str | None:
     return last.branch or ("true" if 2 * sum(votes) >= len(votes) else "false")
 
 
+def fit_of(record: Record) -> tuple[RunStatus, set[RuleSet]]:
+    """The status that the rules give a run, and the rule sets that it matches."""
+    graph = graph_of(record)
+    every = {rules: _Derivation(record, graph, rounds_of(record, graph), rules) for rules in RuleSet}
+    fitting = {rules for rules, each in every.items() if not each.mismatches}
+    return every[min(fitting or every)].status, fitting
+
+
 def compare_record(record: Record, rules: RuleSet) -> Replay:
     graph = graph_of(record)
     rounds = rounds_of(record, graph)
     ours, theirs = (_Derivation(record, graph, rounds, each) for each in (rules, rules.other))
     statuses = {key: ours.recorded.tasks[key].status for key in graph.tasks}
-    keys = repair_set(Rules(rules), graph, statuses)
+    is_going, status, tasks = record.status is RunStatus.RUNNING, record.status or ours.status, ours.recorded.tasks
+    keys = [] if is_going else repair_set(Rules(rules), graph, statuses)
     request = {"run_id": record.run_id, "rerun_tasks": keys, "latest_repair_id": record.latest_repair_id}
-    notes = list(_notes(record, graph, len(rounds) > 1, bool(keys)))
-    if (other_keys := repair_set(Rules(rules.other), graph, statuses)) != keys:
+    request = {name: value for name, value in request.items() if value is not None}
+    notes = list(_notes(record, graph, len(rounds) > 1 or bool(ours.stale), bool(keys)))
+    ahead, otherwise = (
+        outlook(record.job, graph, tasks, Rules(each)) if is_going else None for each in (rules, rules.other)
+    )
+    if ahead != otherwise:
+        notes.append(Note("RUNIF-6", f"What is still to come differs under --rules {rules.other}."))
+    last = {key: some[-1] for entries in rounds for key, some in entries.items()}
+    if not is_going and (other_keys := repair_set(Rules(rules.other), graph, statuses)) != keys:
         notes.append(Note("REPAIR-2", f"Under --rules {rules.other}, the repair set is {listing(other_keys, 8)}."))
     return Replay(
         job=record.job.key,
+        run_id=record.run_id,
+        causes=list(causes_in(graph, tasks, last)),
+        told=told_by(record.job, tasks, status),
+        handlers=handlers_in(graph, tasks),
+        outlook=ahead,
         rules=rules,
         matches=not ours.mismatches,
         other_rules_match=not theirs.mismatches,
         status=ours.status,
-        recorded_status=record.status,
+        recorded_status=status,
         reason=ours.reason,
         mismatches=ours.mismatches,
         tasks={key: with_reason(ours.derived.tasks[key]) for key in graph.tasks},
         repair_set=keys,
-        repair_request={name: value for name, value in request.items() if value is not None} if keys else None,
+        repair_request=request if keys else None,
+        repair_command=shlex.join(["databricks", "jobs", "repair-run", "--json", json.dumps(request)])
+        if keys
+        else None,
+        repair_warnings=list(shortfalls(graph, tasks, keys)),
         notes=notes,
     )
 

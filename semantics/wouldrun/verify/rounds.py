@@ -51,3 +51,20 @@ def _timed(entries: list[Entry]) -> list[tuple[float, Entry]]:
         latest[key] = max(guess if entry.start_ms is None else entry.start_ms, latest.get(key, -1))
         timed.append((latest[key], entry))
     return timed
+
+
+def stale_tasks(graph: Graph, rounds: list[Entries]) -> set[str]:
+    """Where a record has only the latest states: the tasks whose state is from before a repair above them."""
+    entries, stale = rounds[0], set[str]()
+    redone: dict[str, int] = {}  # for each task, when the last such repair of it or above it began
+    for key in (task.key for task in graph.order if task.key in entries):
+        own, above = entries[key][0], [redone[each] for each in graph.parents[key] if each in redone]
+        if (
+            above
+            and own.repair is None
+            and (own.start_ms < max(above) if own.start_ms is not None else not own.attempt_number)
+        ):
+            stale.add(key)
+        if times := above + [own.start_ms or 0] * (own.attempt_number > 0):
+            redone[key] = max(times)
+    return stale

@@ -42,7 +42,7 @@ def as_scenario_file(record: Record, rules: RuleSet) -> dict[str, Any]:
         definition["parameters"] = [{"name": name, "default": ""} for name in names]
     definition["tasks"] = [_task(task, rounds) | loops[task.key] for task in graph.order]
     steps = [_step(graph, each, stop_ms if each is first else None) for each in rounds]
-    steps[-1]["expect"] = {"run": record.status.value} | steps[-1]["expect"]
+    steps[-1]["expect"] = {"run": str(record.status)} | steps[-1]["expect"]
     scenario |= steps[0]
     if rounds[1:]:
         scenario["repairs"] = [

@@ -1,0 +1,109 @@
+"""How likely, and how long. Only a forecast itself imports numpy."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from wouldrun.api.arguments import Data, argument, parameters_of, require_job, rules_of
+from wouldrun.deploy.plan import plan_of
+from wouldrun.evaluator.binding import require_parameters
+from wouldrun.model import limits
+from wouldrun.model.errors import LimitError, ScenarioError, suggestion
+from wouldrun.model.job import Job
+from wouldrun.model.record import History
+from wouldrun.odds.selection import ForeignHistory, OwnRuns, own_runs
+from wouldrun.readers.facts import with_facts
+from wouldrun.readers.history import read_history
+from wouldrun.readers.loading import facts_in
+from wouldrun.readers.settings import job_ids_near, read_job_ids
+
+if TYPE_CHECKING:
+    from wouldrun.odds.answer import Forecast
+
+SAMPLES = 20_000
+
+
+def forecast(
+    job: Job,
+    *,
+    history: object = None,
+    facts: object = None,
+    within: str | float | None = None,
+    samples: int = SAMPLES,
+    seed: int = 0,
+    renamed: Data | None = None,
+    parameters: Data | None = None,
+    rules: str | None = None,
+    job_ids: Data | None = None,
+) -> "Forecast":
+    """The odds of each ending and of each duration, from `history`, from facts, or from both.
+
+    `history` is a file, a folder, the data of `jobs list-runs`, or a list of files. `renamed` maps the task keys of the
+    history to the job's.
+    """
+    job = require_job(job) if facts is None else with_facts(require_job(job), facts_in(facts)[0])
+    keys = {old: item.text() for old, item in argument("renamed", renamed).entries().items()}
+    for key in (key for key in keys.values() if key not in job.task_keys):
+        raise ScenarioError(f"job '{job.key}' has no task '{key}'. {suggestion(key, job.task_keys)}")
+    past = history_of(history)
+    ids = {**job_ids_near(job.position().file), **read_job_ids(argument("job_ids", job_ids))}
+    runs = own_runs(job, past, ids, keys) if past else OwnRuns({}, [])
+    return forecast_from(job, runs, within, samples, seed, parameters_of(parameters), rules)
+
+
+def history_of(history: object) -> History | None:
+    if history is None:
+        return None
+    is_files = (
+        isinstance(history, Sequence)
+        and not isinstance(history, str)
+        and any(isinstance(each, str | os.PathLike) for each in history)
+    )
+    return read_history(history if is_files and isinstance(history, Sequence) else [history])
+
+
+def runs_by_job(jobs: Sequence[Job], history: History, job_ids: Mapping[str, str]) -> dict[str, OwnRuns]:
+    """For those of several jobs that the history has runs of. It has to have some of one."""
+    found, misses = {}, []
+    for job in jobs:
+        try:
+            ids = {**job_ids_near(job.position().file), **job_ids}
+            found[job.key] = own_runs(job, history, ids, {}, by_tasks=not jobs[1:])
+        except ForeignHistory as miss:
+            misses.append(miss)
+    if misses and not found:
+        raise misses[0]
+    return found
+
+
+def forecast_from(
+    job: Job,
+    runs: OwnRuns,
+    within: str | float | None,
+    samples: int,
+    seed: int,
+    parameters: Mapping[str, str],
+    rules: str | None,
+) -> "Forecast":
+    from wouldrun.odds.forecast import Asked, forecast
+
+    plan, size = plan_of(job), argument("samples", samples).count()
+    require_parameters(job, parameters)
+    if not size:
+        raise ScenarioError("a forecast needs at least one sample")
+    if size > limits.SAMPLES or size * len(job.tasks) > limits.SAMPLED_ENDS:
+        most = min(limits.SAMPLES, limits.SAMPLED_ENDS // len(job.tasks))
+        raise LimitError(f"that is more than the limit of {most:,} samples for this job. Ask for fewer.")
+    facts = (task.facts for each in (job, *job.children.values()) for task in each.tasks)
+    if not runs.by_job and all((each.duration_ms, each.failure_rate, each.true_rate) == (None,) * 3 for each in facts):
+        raise ScenarioError(
+            "there is nothing to forecast from. Give --history FILE, or facts such as failure_rate and duration."
+        )
+    asked = Asked(
+        rules=rules_of(rules) if rules else None,
+        parameters=parameters,
+        within_ms=None if within is None else argument("within", within).duration(),
+        samples=size,
+        seed=argument("seed", seed).count(),
+    )
+    return forecast(plan, runs, asked)
