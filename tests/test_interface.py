@@ -17,7 +17,7 @@ ANALYSIS = "parameters rules budget"
 LOADING = "job target variables facts"
 POLICY = "select profile all_targets fail_on"
 FUNCTIONS = {
-    "load": f"source * {LOADING} job_ids",
+    "load": f"source * {LOADING} job_ids assume_upstream",
     "load_all": "source * target variables facts job_ids",
     "review": f"source * base {LOADING} parameters rules job_ids ignore profile budget history",
     "forecast": "job * history facts within samples seed renamed parameters rules job_ids",
@@ -59,27 +59,28 @@ def test_the_arguments(name):
 
 
 SOURCE = "--job -t --target --var --param --facts --rules --job-id"
+ONE_JOB = f"{SOURCE} --assume-upstream"
 FLAGS = {
-    "run": f"{SOURCE} --fail --timeout --cancel --disable --script --duration --value --unset --branch "
+    "run": f"{ONE_JOB} --fail --timeout --cancel --disable --script --duration --value --unset --branch "
     "--iteration-count --only --cancel-run-at --no-job-timeout --trigger-at --repair --rerun --rerun-dependents "
-    "--repair-param --scenario --all-tasks --show-parameters markdown mermaid",
-    "table": f"{SOURCE} --vary --outcomes --full --summary --limit --run-if --including --deep --budget markdown csv",
-    "duration": f"{SOURCE} --including --budget markdown",
-    "prove": f"{SOURCE} --when --then --including --budget markdown",
-    "risks": f"{SOURCE} --size --status --including --deep --budget markdown",
-    "diff": f"{SOURCE} --limit --including --budget markdown",
+    "--repair-param --scenario --all-tasks --show-parameters markdown mermaid arrows",
+    "table": f"{ONE_JOB} --vary --outcomes --full --summary --limit --run-if --including --deep --budget markdown csv",
+    "duration": f"{ONE_JOB} --including --budget markdown",
+    "prove": f"{ONE_JOB} --when --then --including --budget markdown",
+    "risks": f"{ONE_JOB} --size --status --including --deep --budget markdown",
+    "diff": f"{ONE_JOB} --limit --including --budget markdown",
     "check": f"{SOURCE} --fail-on --show-info --ignore --select --profile --all-targets --budget "
     "github sarif junit markdown",
     "test": f"{SOURCE} --budget github junit markdown",
     "replay": "--rules --save --force markdown",
-    "report": f"{SOURCE} -o --output --force --budget",
-    "quiz": "--seed --count --topic markdown tsv",
+    "report": f"{ONE_JOB} -o --output --force --budget",
+    "quiz": "--seed --count --topic --progress --exam --minutes markdown tsv html",
     "explain": "markdown",
     "demo": "--list --source --history markdown",
     "schema": "",
     "jobs": f"{SOURCE} --profile --budget markdown mermaid",
     "review": f"{SOURCE} --base --fail-on --ignore --history --profile --budget markdown github",
-    "forecast": f"{SOURCE} --history --within --at-least --renamed --save-facts --force --samples --seed markdown",
+    "forecast": f"{ONE_JOB} --history --within --at-least --renamed --save-facts --force --samples --seed markdown",
     "schedule": f"{SOURCE} --cron --timezone --from --count --for --takes --event-at --history markdown",
 }
 
@@ -120,7 +121,7 @@ KEYS = [
         },
     ),
     (["table", DEMO], {"": f"{ANSWER} rows cut_by", "rows": "outcomes task_statuses status"}),
-    (["table", "--run-if"], {"": "version rules rows complete", "rows": "upstream results other_rules"}),
+    (["table", "--run-if"], {"": "version rules rows complete", "rows": "upstream results other_rules assumed"}),
     (
         ["duration", DEMO],
         {
@@ -181,15 +182,17 @@ KEYS = [
         ["quiz"],
         {
             "": "version seed questions",
-            "questions": "topic prompt definition outcomes ask choices answer explanation misconceptions",
+            "questions": "topic prompt definition outcomes ask choices answer explanation misconceptions "
+            "rules command shows scenario children",
             "questions misconceptions": "choice misconception correction",
         },
     ),
     (
         ["explain"],
         {
-            "": "version rules checks",
-            "rules": "id evidence source statement",
+            "": "version terms rules checks",
+            "rules": "id evidence source statement url",
+            "terms": "term meaning rules names",
             "checks": "name severity rules reason example",
         },
     ),

@@ -266,8 +266,8 @@ def test_many_calls_of_a_long_loop_still_get_an_answer():
         child=definition(loop("rows", str(list(range(200))))),
     )
     failing = {"tasks": {"calls[*]/rows[*]": "FAILED"}}
-    assert wouldrun.prove(loaded, when=failing, then={"run": "FAILED"}).verdict == "proved"
-    assert wouldrun.prove(loaded, when=failing, then={"run": "SUCCESS"}).verdict == "refuted"
+    assert wouldrun.prove(loaded, when=failing, then={"run": "FAILED"}, budget=None).verdict == "proved"
+    assert wouldrun.prove(loaded, when=failing, then={"run": "SUCCESS"}, budget=None).verdict == "refuted"
 
 
 def test_run_never_takes_two_branches_that_no_value_gives():

@@ -1,6 +1,5 @@
 """The HTML page, driven in a browser and compared with the evaluator."""
 
-import shutil
 from pathlib import Path
 from random import Random
 
@@ -20,18 +19,6 @@ SHOWN = """() => ({
     tasks: [...document.querySelectorAll(".task")].map((box) => [box.dataset.status, box.title]),
 })"""
 CLICK = "(indices) => indices.forEach((index) => document.querySelectorAll('.task')[index].click())"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if path is None:
-        pytest.skip("no Chromium on PATH")
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=flags)
-        yield browser
-        browser.close()
 
 
 @pytest.fixture

@@ -1,35 +1,82 @@
 """The quiz and the worked library."""
 
+import json
 import os
+import re
 import subprocess
 import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean
 
 import pytest
 
 import wouldrun
 from tests.support import oracle
-from tests.support.shell import answer, cli
+from tests.support.shell import answer, cli, pasted, statuses_in
+from wouldrun.api.study import job_of
 from wouldrun.model.durations import parse_duration
-from wouldrun.study.drafts import TOPICS
-
-QUESTIONS = wouldrun.quiz(seed=1, count=450)
+from wouldrun.study.quiz import TOPICS
 
 
-def test_a_seed_gives_the_same_questions_on_every_topic():
-    assert wouldrun.quiz(seed=1, count=20) == QUESTIONS[:20] != wouldrun.quiz(seed=2, count=20)
-    assert len({each.topic for each in QUESTIONS[:9]}) == len(TOPICS) >= 8
+@pytest.fixture(scope="module")
+def thousand():
+    return wouldrun.quiz(seed=1, count=1000)
+
+
+def shape_of(question):
+    """Its edges and conditions, with no name and no number."""
+    tasks = question.definition["tasks"]
+    index = {each["task_key"]: number for number, each in enumerate(tasks)}
+    return str(
+        [([index[edge["task_key"]] for edge in each.get("depends_on", ())], each.get("run_if")) for each in tasks]
+    )
+
+
+def test_it_covers_the_syllabus_and_a_seed_gives_the_same_questions(thousand):
+    assert wouldrun.quiz(seed=1, count=20) == thousand[:20] != wouldrun.quiz(seed=2, count=20)
+    assert len({each.topic for each in thousand[: len(TOPICS)]}) == len(TOPICS) >= 15
+    assert len({rule for each in thousand for rule in each.rules}) >= 45
+    assert len(set(map(shape_of, thousand))) >= 200
+    assert {"design", "diagnosis", "fault"} <= {each.ask["kind"] for each in thousand}
+
+
+def features(question, choice):
+    """All that can be seen of a choice without reading the question."""
+    choices, kind = question.choices, question.ask["kind"]
+    by_length, by_size = sorted(choices, key=len), sorted(choices, key=lambda each: (parse_duration(each) or 0, each))
+    plain = re.sub(r"\d+", "0", choice)
+    seen = [choice, plain, choices.index(choice), by_length.index(choice), by_size.index(choice), choice.count(",")]
+    seen.append((choice, *sorted(choices)))
+    return [(kind, len(choices), each) for each in seen]
 
 
 @pytest.mark.parametrize("topic", TOPICS)
-def test_a_topic_never_runs_out(topic):
-    questions = wouldrun.quiz(count=120, topics=[topic])
-    assert {each.topic for each in questions} == {topic}
-    assert len({each.answer for each in questions}) > 1
+def test_no_guesser_beats_chance_by_ten_points(topic):
+    # CI has time for fewer. WOULDRUN_QUESTIONS=1000 is the full trial.
+    size = int(os.environ.get("WOULDRUN_QUESTIONS", 400))
+    questions = wouldrun.quiz(seed=11, count=2 * size, topics=[topic])
+    right, offered = Counter(), Counter()
+    for question in questions[:size]:
+        for choice in question.choices:
+            named = list(enumerate(features(question, choice)))
+            offered.update(named)
+            right.update(named * (choice == question.answer))
+    scores = defaultdict(list)
+    for question in questions[size:]:
+        odds = {
+            choice: [(right[each] + 0.25) / (offered[each] + 1) for each in enumerate(features(question, choice))]
+            for choice in question.choices
+        }
+        for guesser in range(7):
+            scores[guesser].append(max(odds, key=lambda choice: odds[choice][guesser]) == question.answer)
+        scores["all together"].append(max(odds, key=lambda choice: sum(odds[choice])) == question.answer)
+    assert max(map(fmean, scores.values())) <= 0.35
 
 
-def test_each_answer_is_what_the_job_does():
-    for question in QUESTIONS:
-        run = wouldrun.simulate(wouldrun.load(question.definition), question.outcomes)
+def test_each_key_is_what_the_job_does_and_rests_on_no_assumption(thousand):
+    for question in thousand:
+        run = wouldrun.simulate(job_of(question), question.outcomes, **question.scenario)
         task = run.tasks.get(question.ask.get("task_key"))
         match question.ask["kind"]:
             case "task_status":
@@ -40,27 +87,85 @@ def test_each_answer_is_what_the_job_does():
                 assert int(question.answer) == task.attempts
             case "repair_set":
                 assert question.answer.split(", ") == run.repair_set
-            case kind:
+            case "duration" | "worst_case" as kind:
                 assert parse_duration(question.answer) == getattr(run, f"{kind}_ms")
-        assert not [each for each in run.notes if wouldrun.explain(each.rule)[0].evidence == "assumed"]
+        if question.ask["kind"] not in ("fault", "design", "recall"):
+            named = [*question.rules, *(each.rule for each in run.notes)]
+            assert "assumed" not in {wouldrun.explain(each)[0].evidence for each in named}
+        assert wouldrun.load(question.definition).task_keys
 
 
-def test_answers_on_run_if_equal_the_oracle_and_a_dispute_is_mentioned():
-    asked = [each for each in QUESTIONS if each.topic in ("run-if", "exclusion")]
+def test_the_oracle_confirms_each_key_that_it_can_and_a_dispute_is_mentioned(thousand):
+    asked = [each for each in thousand if each.ask["kind"] in ("task_status", "run_status") and each.topic != "if-else"]
+    asked = [each for each in asked if "condition_task" not in str(each.definition)]
     for question in asked:
-        documented, observed = (
-            oracle.play(question.definition, question.outcomes, rules).statuses[question.ask["task_key"]]
-            for rules in ("documented", "observed")
-        )
+        outcomes = {
+            key: {"result": each} if isinstance(each, list) else each for key, each in question.outcomes.items()
+        }
+        runs = (oracle.play(question.definition, outcomes, rules) for rules in ("documented", "observed"))
+        documented, observed = (each.statuses.get(question.ask.get("task_key"), each.status) for each in runs)
         assert (question.answer, "real workspace" in question.explanation) == (documented, documented != observed)
     assert any("real workspace" in each.explanation for each in asked)
 
 
-def test_each_wrong_choice_has_a_named_misconception():
-    for question in QUESTIONS:
-        assert 3 <= len(set(question.choices)) == len(question.choices) <= 4
+def test_just_one_diagnosis_gives_what_was_seen(thousand):
+    for question in (each for each in thousand if each.ask["kind"] == "diagnosis"):
+        loads = [each["task_key"] for each in question.definition["tasks"] if "depends_on" not in each]
+        seen = dict(re.findall(r"(\w+) ([A-Z_]{6,})", question.prompt))
+        fitting = []
+        for choice in question.choices:
+            failed = {key: "failure" for key in loads if key in choice or "all three" in choice}
+            run = oracle.play(question.definition, failed, "documented")
+            fitting += [choice] * (seen.items() <= (run.statuses | {"is": run.status}).items())
+        assert fitting == [question.answer]
+
+
+def test_there_are_four_choices_and_each_wrong_one_has_its_misconception(thousand):
+    for question in thousand:
+        assert len(set(question.choices)) == len(question.choices) == 4
         assert sorted([question.answer, *(each.choice for each in question.misconceptions)]) == sorted(question.choices)
-    assert {each.choices.index(each.answer) for each in QUESTIONS} == {0, 1, 2, 3}
+        assert all(each.misconception and each.correction for each in question.misconceptions)
+
+
+def test_each_command_runs_and_shows_the_key(thousand):
+    for question in thousand[:200]:
+        shown = pasted(question.command)
+        if question.ask["kind"] == "task_status":
+            assert statuses_in(shown)[question.ask["task_key"]] == question.answer
+
+
+def test_an_interrupted_quiz_keeps_its_progress_and_missed_rules_come_back(write):
+    (first,) = wouldrun.quiz(count=1)
+    wrong = "abcd"[first.choices.index(first.misconceptions[0].choice)]
+    assert cli("quiz", "--progress", "progress.json", stdin=f"{wrong}\n").exit_code == 0
+    kept = json.loads(Path("progress.json").read_text())
+    assert {rule: each["wrong"] for rule, each in kept["rules"].items()} == dict.fromkeys(first.rules, 1)
+    later = answer("quiz", "--progress", "progress.json", "--seed", 5, "--count", 10)["questions"]
+    assert all(set(each["rules"]) & set(first.rules) for each in later[::2])
+
+
+# This text is never edited: later releases have to open it as it is.
+VERSION_1 = '{"version": 1, "rules": {"RETRY-2": {"topic": "retries", "right": 1, "wrong": 2, "streak": 0}}}'
+
+
+def test_a_progress_file_of_version_1_opens(write):
+    assert "RETRY-2" in answer("quiz", "--progress", write("p.json", VERSION_1))["questions"][0]["rules"]
+
+
+@pytest.mark.parametrize(
+    "text", [VERSION_1[:40], "[]", '{"version": 2, "rules": {}}', "my notes", VERSION_1.replace("2,", '"x",')]
+)
+def test_a_damaged_progress_file_is_reported_and_left_as_it_is(write, text):
+    result = cli("quiz", "--progress", write("progress.json", text), stdin="a\n")
+    assert (result.exit_code, "progress" in result.stderr, Path("progress.json").read_text()) == (2, True, text)
+
+
+def test_an_exam_holds_the_answers_back_and_keeps_time():
+    keys = ["abcd"[each.choices.index(each.answer)] for each in wouldrun.quiz(count=3)]
+    text = cli("quiz", "--exam", "--count", 3, stdin=f"{keys[0]}\n{keys[1]}\nq\n").stdout
+    assert text.index("Question 3 of 3") < text.index("Right.")
+    assert "Score: 2 of 3, with 1 not answered" in text
+    assert "Time is up" in cli("quiz", "--exam", "--minutes", 1e-9, stdin="a\n").stdout
 
 
 def test_the_exports():

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from wouldrun.model.status import RuleSet, RunIf
 from wouldrun.rules.logic import BOOLEANS, sole
-from wouldrun.rules.rule_sets import Rules
+from wouldrun.rules.rule_sets import Doubt, Rules
 from wouldrun.rules.run import Situation, judge
 from wouldrun.rules.run_if import RUNS, SKIPPED_AS, Edge, Edges
 
@@ -26,6 +26,7 @@ class RunIfRow(Struct, frozen=True):
     upstream: list[str]
     results: dict[RunIf, str]
     other_rules: dict[RunIf, str]
+    assumed: dict[RunIf, str]  # for each cell that rests on an assumed rule, that rule
 
 
 def run_if_table(rules: RuleSet) -> list[RunIfRow]:
@@ -36,11 +37,20 @@ def run_if_table(rules: RuleSet) -> list[RunIfRow]:
             {run_if: _result(Rules(each), run_if, edges) for run_if in RunIf} for each in (rules, rules.other)
         )
         differing = {run_if: result for run_if, result in theirs.items() if result != ours[run_if]}
-        rows.append(RunIfRow([UPSTREAM[edge] for edge in edges], ours, differing))
+        assumed = {run_if: rule for run_if in RunIf if (rule := _assumption(rules, run_if, edges))}
+        rows.append(RunIfRow([UPSTREAM[edge] for edge in edges], ours, differing, assumed))
     return rows
+
+
+def _assumption(rules: RuleSet, run_if: RunIf, edges: tuple[Edge, ...]) -> str | None:
+    if run_if is RunIf.ALL_SUCCESS and set(edges) == {Edge.SUCCESS, Edge.UNMATCHED}:
+        return "COND-5a"
+    doubts = (Doubt.FAILURE_OUTRANKS_CANCEL, Doubt.RULED_OUT_IS_NOT_DISABLED)
+    usual = _result(Rules(rules), run_if, edges)
+    return next((each.value for each in doubts if _result(Rules(rules, each), run_if, edges) != usual), None)
 
 
 def _result(rules: Rules, run_if: RunIf, edges: tuple[Edge, ...]) -> str:
     some = Edges(*(edge in edges for edge in Edge))
-    at = Situation(run_if, not edges, False, False, some, edges != (Edge.DISABLED,), *[False] * 5)
+    at = Situation(run_if, not edges, False, False, some, edges != (Edge.DISABLED,), False, True, False, False, False)
     return str(SKIPPED_AS.get(sole(judge(BOOLEANS, rules, at)[0]), RUNS))

@@ -143,7 +143,6 @@ class CheckInputs:
             rules=reading.rules or own or reading.usual_rules,
             parameters=reading.parameters,
             should_stop=countdown(reading.budget),
-            resources=source.resources,
             callers=item.callers,
             pipeline_users=item.pipeline_users,
             other_targets=[each.jobs[job.key] for each in others],

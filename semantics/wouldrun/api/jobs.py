@@ -23,13 +23,15 @@ def load(
     variables: Data | None = None,
     facts: Path | Data | None = None,
     job_ids: Data | None = None,
+    assume_upstream: bool = False,
 ) -> Job:
-    """One job from a file, a bundle's folder, a dict, or an object with `as_dict()`.
+    """One job from a file, a bundle's folder, a text in arrows, a dict, or an object with `as_dict()`.
 
     `job` is a resource key or a name, and is needed when the source holds several.
     A job that cannot be evaluated raises `Error` with all of its faults.
     """
-    return plan_of(open_job(open_document(source), source, selection_of(job, target, variables, job_ids), facts)).job
+    selection = replace(selection_of(job, target, variables, job_ids), assume_upstream=assume_upstream)
+    return plan_of(open_job(open_document(source), source, selection, facts)).job
 
 
 def load_all(
@@ -92,6 +94,7 @@ def command_words(source: object, selection: Selection, facts: Path | Data | Non
     words += ["-t", selection.target] if selection.target else []
     for name, value in selection.variables.items():
         words += ["--var", f"{name}={as_text(value_of(value))}"]
+    words += ["--assume-upstream"] * selection.assume_upstream
     for number, key in selection.job_ids.items():
         words += ["--job-id", f"{number}={key}"]
     return (*words, *(() if facts is None else ("--facts", os.fspath(facts))))

@@ -9,26 +9,49 @@ import yaml
 
 from wouldrun.checks.catalogue import CHECKS, Check
 from wouldrun.explanations.catalogue import RULES, Rule
-from wouldrun.model.errors import ScenarioError, suggestion
+from wouldrun.explanations.glossary import TERMS
+from wouldrun.explanations.lookup import ranked
+from wouldrun.model.errors import ScenarioError, nearest, suggestion
 from wouldrun.readers.schema import FILE
+
+_MOST_RANKED = 5
 
 
 def explain(name: str | None = None) -> list[Rule | Check]:
     """A rule with its assumed clauses, a family of rules such as `RETRY`, or a check. With no name, all.
 
-    Any other words give the rules that mention them.
+    Any other words, such as a question or a term of the glossary, give what answers them, the best first.
     """
     if name is None:
         return [*RULES, *CHECKS]
-    wanted = _squeezed(str(name))
-    named: list[Rule | Check] = [check for check in CHECKS if _squeezed(check.name) == wanted]
-    named += [rule for rule in RULES if wanted in map(_squeezed, (rule.id, rule.id.rstrip("abc"), rule.family))]
-    words = re.compile(r"\b" + r"[\s_/-]*".join(re.findall(r"[^\W_]+", str(name))) + r"[sd]?\b", re.IGNORECASE)
-    found = named or [rule for rule in RULES if wanted and words.search(rule.statement)]
+    text, wanted = str(name), _squeezed(str(name))
+    entries: dict[str, Rule | Check] = {rule.id: rule for rule in RULES} | {check.name: check for check in CHECKS}
+    if named := named_by(text):
+        return named
+    texts = {
+        key: each.statement if isinstance(each, Rule) else f"{each.name} {each.reason}" for key, each in entries.items()
+    }
+    phrase = re.compile(r"\b" + r"[\s_/-]*".join(re.findall(r"[^\W_]+", text)) + r"[sd]?\b", re.IGNORECASE)
+    mentions = [rule.id for rule in RULES if wanted and phrase.search(rule.statement)]
+    # A slip in a name gets the nearest name, and not whatever shares a word with it.
+    is_slip = re.fullmatch(r"[A-Za-z]+-\d+\w?", text) or (
+        "-" in text and " " not in text and nearest(text, entries, 0.85)
+    )
+    found = mentions if is_slip else list(dict.fromkeys([*ranked(text, texts, _MOST_RANKED), *mentions]))
     if not found:
-        names = [*(rule.id for rule in RULES), *(check.name for check in CHECKS)]
-        raise ScenarioError(f"there is no rule or check '{name}'. {suggestion(str(name), names)}")
-    return found
+        raise ScenarioError(
+            f"there is no rule or check '{name}'. {suggestion(text, [*entries, *(each.term for each in TERMS)])}"
+        )
+    return [entries[key] for key in found]
+
+
+def named_by(name: str) -> list[Rule | Check]:
+    wanted = _squeezed(name)
+    checks = [check for check in CHECKS if _squeezed(check.name) == wanted]
+    return [
+        *checks,
+        *(rule for rule in RULES if wanted in map(_squeezed, (rule.id, rule.id.rstrip("abc"), rule.family))),
+    ]
 
 
 def _squeezed(name: str) -> str:

@@ -1,16 +1,23 @@
 """The quiz."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
+
+import msgspec
 
 from wouldrun.api.arguments import argument
 from wouldrun.api.jobs import load
 from wouldrun.api.runs import scenario_of
+from wouldrun.model.errors import ReadError
 from wouldrun.model.job import Job
 from wouldrun.model.scenario import Scenario
-from wouldrun.study.drafts import TOPICS
-from wouldrun.study.quiz import Question, questions
+from wouldrun.model.source import Position
+from wouldrun.readers.files import read_text
+from wouldrun.study.progress import VERSION, Progress
+from wouldrun.study.question import Question, Settings
+from wouldrun.study.quiz import TOPICS, questions
 
 COUNT = 10
 
@@ -20,13 +27,59 @@ def quiz(*, seed: int = 0, count: int = COUNT, topics: Sequence[str] | None = No
     return list(islice(endless_quiz(seed, topics), argument("count", count).count()))
 
 
-def endless_quiz(seed: int, topics: Sequence[str] | None) -> Iterator[Question]:
+def endless_quiz(
+    seed: int, topics: Sequence[str] | None, missed: Callable[[], Sequence[tuple[str, str]]] = tuple
+) -> Iterator[Question]:
     names = {name: name for name in TOPICS}
-    singular = {"retry": "retries", "repair": "repairs", "timeout": "timeouts"}
+    singular = {name.removesuffix("s"): name for name in TOPICS} | {"retry": "retries", "queue": "queueing"}
     chosen = [item.word("a topic", names, singular) for item in argument("topics", topics or list(TOPICS)).items()]
-    return questions(seed, list(dict.fromkeys(chosen)), _read)
+    return questions(seed, list(dict.fromkeys(chosen)), _Tools(), missed)
 
 
-def _read(definition: dict[str, Any], outcomes: dict[str, Any]) -> tuple[Job, Scenario]:
-    job = load(definition)
-    return job, scenario_of(job, {"outcomes": outcomes})
+def job_of(question: Question) -> Job:
+    return _Tools().load(question.definition, question.children)
+
+
+class _Tools:
+    def load(self, definition: Settings, children: Mapping[str, Settings]) -> Job:
+        return (
+            load({"resources": {"jobs": {"quiz": definition, **children}}}, job="quiz")
+            if children
+            else load(definition)
+        )
+
+    def scenario(self, job: Job, fields: Settings) -> Scenario:
+        return scenario_of(job, fields)
+
+    def proves(self, definition: Settings, when: Any, then: Any) -> bool:
+        from wouldrun.api.analyses import prove
+
+        return bool(prove(load(definition), when=when, then=then, budget=None))
+
+    def findings(self, definition: Settings) -> set[str]:
+        from wouldrun.api.check_inputs import CheckInputs, Reading
+        from wouldrun.checks.checker import findings_of
+        from wouldrun.readers.loading import Selection
+        from wouldrun.readers.settings import Settings as TeamSettings
+
+        # Not `check`, which would take up the settings of whatever project is in the current folder.
+        reading = Reading(
+            settings=TeamSettings(), selection=Selection(), facts=None, parameters={}, rules=None, budget=None
+        )
+        inputs = CheckInputs([definition], reading)
+        return {each.check for each in findings_of(inputs.subject(inputs.items[0]), hints=True)[0]}
+
+
+def read_progress(path: str) -> Progress:
+    if not os.path.exists(path) or not (text := read_text(path)).strip():
+        return Progress(VERSION, {})
+    try:
+        progress = msgspec.json.decode(text.encode(errors="replace"), type=Progress)
+    except (msgspec.DecodeError, RecursionError) as error:
+        problem = f"this is no progress file, or is damaged ({error}). It is left as it is: mend it, or name another."
+        raise ReadError(problem, Position(path)) from None
+    if progress.version != VERSION:
+        raise ReadError(
+            f"this wouldrun reads version {VERSION} of progress files. Upgrade it to read this one.", Position(path)
+        )
+    return progress

@@ -12,7 +12,7 @@ from wouldrun.model.errors import Error, NoJobError, ReadError
 from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.forms import Document
 from wouldrun.readers.revision import NoRevisionError, earlier_path, find_commit, revision
-from wouldrun.readers.sources import open_document
+from wouldrun.readers.sources import is_in_arrows, open_document
 from wouldrun.readers.terraform_json import is_plan
 
 
@@ -28,7 +28,7 @@ class Versions(Struct, frozen=True):
 
 def _is_there(source: object, files: Files) -> bool:
     path = os.fspath(source) if isinstance(source, str | os.PathLike) and source != "-" else None
-    return path is None or files.is_file(path) or files.is_folder(path)
+    return path is None or is_in_arrows(source) or files.is_file(path) or files.is_folder(path)
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def versions(source: object, base: object, reading: Reading) -> Iterator[Version
     if base is None:
         yield _of_plan(source, reading)
         return
-    is_path = isinstance(source, str | os.PathLike) and source != "-"
+    is_path = isinstance(source, str | os.PathLike) and source != "-" and not is_in_arrows(source)
     if isinstance(base, str) and base != "-" and (is_path or not _is_there(base, DISK)):
         if not isinstance(source, str | os.PathLike) or not is_path:
             raise ReadError("only a file or a folder can be compared with a revision")

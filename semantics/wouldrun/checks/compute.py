@@ -1,15 +1,14 @@
 """What a task runs, and where."""
 
-import re
 from collections.abc import Iterator
 
 from wouldrun.checks.files import file_of
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
+from wouldrun.deploy import compute
 from wouldrun.model.errors import nearest
-from wouldrun.model.fields import CLUSTER_FIELDS
 from wouldrun.model.job import Form
-from wouldrun.model.source import Map, Node, Seq, Text, dig, flag, position_of
+from wouldrun.model.source import Arrows, Map, Node, Seq, Text, dig, flag, position_of
 from wouldrun.model.words import listing
 
 _COMPUTE_LISTS = {"job_cluster_key": "job_clusters", "environment_key": "environments"}
@@ -34,25 +33,9 @@ def undefined_compute(subject: Subject) -> Iterator[Finding]:
                 yield subject.finding("undefined-compute", task.key, position_of(name), message, fix)
 
 
-def _resource(subject: Subject, kind: str, identifier: Node) -> tuple[str, Node]:
-    """The bundle's resource that an id such as `${resources.pipelines.x.id}` stands for."""
-    match = isinstance(identifier, Text) and re.fullmatch(rf"\$\{{resources\.{kind}\.([\w-]+)\.id\}}", identifier)
-    return (match[1], dig(subject.around.resources, kind, match[1])) if match else ("", None)
-
-
 def wrong_compute(subject: Subject) -> Iterator[Finding]:
-    for task in subject.job.all_tasks():
-        if task.kind not in ("sql_task", "dashboard_task"):
-            continue
-        needs = f"'{task.key}' is a {task.kind}, which needs a serverless or pro SQL warehouse"
-        identifier = dig(task.settings, task.kind, "warehouse_id")
-        name, warehouse = _resource(subject, "sql_warehouses", identifier)
-        if field := next((field for field in CLUSTER_FIELDS if task.settings.get(field)), None):
-            fix = f"Remove {field}{'' if identifier else ', and give a warehouse_id'}."
-            yield subject.finding("wrong-compute", task.key, task.position(field), f"{needs}, not a cluster", fix)
-        elif dig(warehouse, "warehouse_type") == "CLASSIC" and isinstance(identifier, Text):
-            message, fix = f"{needs}, and '{name}' is a classic one", "Set its warehouse_type to PRO."
-            yield subject.finding("wrong-compute", task.key, position_of(identifier), message, fix)
+    for each in compute.wrong_compute(subject.job):
+        yield subject.finding(each.check, each.task_key, each.position, each.message, each.fix)
 
 
 def invalid_git_path(subject: Subject) -> Iterator[Finding]:
@@ -73,23 +56,21 @@ def invalid_git_path(subject: Subject) -> Iterator[Finding]:
 
 
 def continuous_pipeline(subject: Subject) -> Iterator[Finding]:
-    for task in subject.job.all_tasks():
-        if task.kind == "pipeline_task":
-            name, pipeline = _resource(subject, "pipelines", dig(task.settings, task.kind, "pipeline_id"))
-            is_continuous = flag(dig(pipeline, "continuous"))
-            # A continuous job is meant to keep such a pipeline going, and development mode makes it a triggered one.
-            if (is_continuous and subject.job.is_continuous) or flag(dig(pipeline, "paused_continuous")):
-                subject.excuse("continuous-pipeline", task, task.position(task.kind))
-            elif is_continuous:
-                message = f"'{task.key}' waits for an update of '{name}', a continuous pipeline, which has no end"
-                fix = "Make the pipeline triggered, or run it outside the job."
-                yield subject.finding("continuous-pipeline", task.key, task.position(task.kind), message, fix)
+    for each in compute.continuous_pipelines(subject.job):
+        yield subject.finding(each.check, each.task_key, each.position, each.message, each.fix)
+    for task in (task for task in subject.job.all_tasks() if task.kind == "pipeline_task"):
+        pipeline = compute.pipeline_of(subject.job, task)[1]
+        # Development mode makes a continuous pipeline a triggered one.
+        if (flag(dig(pipeline, "continuous")) and subject.job.is_continuous) or flag(
+            dig(pipeline, "paused_continuous")
+        ):
+            subject.excuse("continuous-pipeline", task, task.position("pipeline_task"))
 
 
 def missing_task_type(subject: Subject) -> Iterator[Finding]:
     misspelt = {fault.task_key for fault in subject.faults if (fault.meant or "").endswith("_task")}
     bare = [task for task in subject.job.all_tasks() if task.kind is None and task.key not in misspelt]
-    if bare:
+    if bare and not isinstance(subject.job.settings, Arrows):
         verb = "have" if bare[1:] else "has"
         message = f"{listing(task.key for task in bare)} {verb} no task type, so there is nothing to run"
         fix = "Add one, such as notebook_task. A sketch can be simulated without."

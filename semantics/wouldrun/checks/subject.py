@@ -16,7 +16,7 @@ from wouldrun.evaluator.worst_case import iteration_count
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.scenario import Script
-from wouldrun.model.source import Map, Position, Text
+from wouldrun.model.source import Position, Text
 from wouldrun.model.status import STARTED, Outcome, RuleSet, TaskStatus
 from wouldrun.symbolic.commands import setting_flags
 from wouldrun.symbolic.model import Model
@@ -36,7 +36,6 @@ class Surroundings(Struct, frozen=True, kw_only=True):
     rules: RuleSet
     parameters: Mapping[str, str]
     should_stop: ShouldStop
-    resources: Map | None = None
     callers: Sequence[str] = ()  # the jobs that start this one
     pipeline_users: Mapping[str, set[tuple[str, str]]] = {}
     other_targets: Sequence[Job] = ()

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from wouldrun.api.analyses import DIFF_LIMIT, diff
 from wouldrun.api.arguments import rules_of
 from wouldrun.api.jobs import open_job
-from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, job_options
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.effects.effect import Effect, ranked
 from wouldrun.model.job import Job
@@ -17,7 +17,7 @@ from wouldrun.reports.diff import diff_report
 @click.command("diff", short_help="Did this edit change behaviour, and in which scenarios?")
 @click.argument("old")
 @click.argument("new")
-@source_options
+@job_options
 @click.option(
     "--limit",
     type=click.IntRange(0),

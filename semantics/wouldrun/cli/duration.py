@@ -1,14 +1,14 @@
 import click
 
 from wouldrun.api.analyses import duration
-from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_argument, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, job_options, source_argument
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import duration_report
 
 
 @click.command("duration", short_help="How long can it take at worst, and through which tasks?")
 @source_argument
-@source_options
+@job_options
 @including_option
 @budget_option
 @formats("markdown")

@@ -1,21 +1,35 @@
 import click
 from msgspec.structs import asdict
 
-from wouldrun.api.reference import check_examples, explain
+from wouldrun.api.reference import check_examples, explain, named_by
 from wouldrun.checks.catalogue import Check
 from wouldrun.cli.options import formats
 from wouldrun.cli.output import show
+from wouldrun.explanations.glossary import TERMS
+from wouldrun.explanations.lookup import terms_in
 from wouldrun.reports.reference import entries_report, index_report
 
+_MOST_IN_FULL = 3
 
-@click.command("explain", short_help="Look up a rule or a check.")
-@click.argument("name", metavar="[ID]", required=False)
+
+@click.command("explain", short_help="Look up a rule, a check, a term or a question.")
+@click.argument("words", metavar="[WORDS]...", nargs=-1)
 @formats("markdown")
-def command(name: str | None, form: str) -> None:
-    """ID is a rule (RETRY-2), a family of rules (RETRY), a check (masked-failure) or a word to look for (leaf)."""
-    entries, examples = explain(name), check_examples()
+def command(words: tuple[str, ...], form: str) -> None:
+    """WORDS are a rule (RETRY-2), a family of rules (RETRY), a check (masked-failure), `glossary`, or your own.
+
+    \b
+    Example:
+      wouldrun explain what happens to cleanup when a task fails
+    """
+    name = " ".join(words) if words else None
+    is_glossary = (name or "").lower() == "glossary"
+    entries, examples = [] if is_glossary else explain(name), check_examples()
+    terms = list(TERMS) if name is None or is_glossary else terms_in(name)[:2]
     data = {
+        "terms": terms,
         "rules": [entry for entry in entries if not isinstance(entry, Check)],
         "checks": [asdict(each) | {"example": examples[each.name]} for each in entries if isinstance(each, Check)],
     }
-    show(form, lambda: entries_report(entries, examples) if name else index_report(), lambda: data)
+    most = len(entries) if name and named_by(name) else _MOST_IN_FULL
+    show(form, lambda: entries_report(terms, entries, examples, most) if name else index_report(), lambda: data)

@@ -4,7 +4,7 @@ import click
 
 from wouldrun.api.arguments import argument
 from wouldrun.api.forecasts import SAMPLES, forecast
-from wouldrun.cli.options import SourceFlags, formats, history_option, pairs, source_argument, source_options
+from wouldrun.cli.options import SourceFlags, formats, history_option, job_options, pairs, source_argument
 from wouldrun.cli.output import Exit, exit_code, save, show, tell
 from wouldrun.model.words import counted, percent
 from wouldrun.readers.schema import VERSION
@@ -24,7 +24,7 @@ from wouldrun.reports.forecast import forecast_report
     "--samples", type=click.IntRange(1), default=SAMPLES, metavar="N", help=f"How many runs to draw ({SAMPLES:,})."
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Another seed draws other samples.")
-@source_options
+@job_options
 @formats("markdown")
 def command(
     source: str,

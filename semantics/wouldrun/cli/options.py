@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from wouldrun.api.arguments import BUDGET
 from wouldrun.api.jobs import open_job, selection_of
@@ -88,14 +88,17 @@ class SourceFlags(Struct, frozen=True):
     facts: str | None
     rules: str | None
     job_ids: dict[str, str]
+    assume_upstream: bool
 
     @property
     def selection(self) -> Selection:
-        return selection_of(self.job, self.target, self.variables, self.job_ids)
+        return replace(
+            selection_of(self.job, self.target, self.variables, self.job_ids), assume_upstream=self.assume_upstream
+        )
 
     def keywords(self) -> dict[str, Any]:
         """As the functions `check` and `test` take them."""
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "assume_upstream"}
 
     def load(self, source: str) -> Job:
         return open_job(open_document(source), source, self.selection, self.facts)
@@ -115,7 +118,16 @@ def source_options(command: Command) -> Command:
     def with_flags(
         job: str, target: str, variables: Any, parameters: Any, facts: str, rules: str, job_ids: Any, **rest: Any
     ) -> Any:
+        assumes = rest.pop("assume_upstream", False)
         given: dict[str, str] = {name: place(Text(value), FLAG) for name, value in variables}
-        return command(flags=SourceFlags(job, target, given, dict(parameters), facts, rules, dict(job_ids)), **rest)
+        return command(
+            flags=SourceFlags(job, target, given, dict(parameters), facts, rules, dict(job_ids), assumes), **rest
+        )
 
     return with_flags
+
+
+def job_options(command: Command) -> Command:
+    """Those of a command that takes one job."""
+    description = "Add the tasks that a pasted snippet depends on and does not define."
+    return source_options(click.option("--assume-upstream", is_flag=True, help=description)(command))

@@ -5,7 +5,7 @@ import click
 
 from wouldrun.analysis.prove import Conclusion
 from wouldrun.api.analyses import prove
-from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, source_argument, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, including_option, job_options, source_argument
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import proof_report
 
@@ -15,7 +15,7 @@ _OR = re.compile(r"\s+or\s+(?=[^=]+=)", re.IGNORECASE)
 
 @click.command("prove", short_help="Does this hold in every scenario?")
 @source_argument
-@source_options
+@job_options
 @click.option("--when", multiple=True, metavar="TASK=STATUS", help="Only the scenarios in which this holds.")
 @click.option("--then", multiple=True, metavar="TASK=STATUS", help="What has to hold in them.")
 @including_option

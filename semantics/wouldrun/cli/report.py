@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from wouldrun.api.checking import check
 from wouldrun.api.page import page_of
-from wouldrun.cli.options import SourceFlags, budget_option, formats, source_argument, source_options
+from wouldrun.cli.options import SourceFlags, budget_option, formats, job_options, source_argument
 from wouldrun.cli.output import Exit, exit_code, save, show, write
 from wouldrun.deploy.plan import plan_of
 from wouldrun.reports.blocks import Prose
@@ -14,7 +14,7 @@ from wouldrun.reports.page import MARK
 
 @click.command("report", short_help="One page to explore a job by clicking.")
 @source_argument
-@source_options
+@job_options
 @click.option(
     "-o", "--output", "path", required=True, metavar="FILE.html", help="Where to write it, or - for standard output."
 )

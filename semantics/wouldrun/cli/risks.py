@@ -7,8 +7,8 @@ from wouldrun.cli.options import (
     deep_option,
     formats,
     including_option,
+    job_options,
     source_argument,
-    source_options,
 )
 from wouldrun.cli.output import Exit, exit_code, show
 from wouldrun.reports.answers import risks_report
@@ -16,7 +16,7 @@ from wouldrun.reports.answers import risks_report
 
 @click.command("risks", short_help="Which smallest sets of failures fail the run?")
 @source_argument
-@source_options
+@job_options
 @click.option("--size", type=click.IntRange(0), default=2, metavar="K", help="The most tasks in a set (default 2).")
 @click.option("--status", default="FAILED", metavar="STATUS", help="FAILED (default) or SUCCESS_WITH_FAILURES.")
 @including_option

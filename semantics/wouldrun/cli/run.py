@@ -5,9 +5,10 @@ import click
 from wouldrun.api.arguments import rules_of
 from wouldrun.api.jobs import open_job
 from wouldrun.api.runs import play_scenario
-from wouldrun.cli.options import SourceFlags, formats, source_argument, source_options
+from wouldrun.cli.options import SourceFlags, formats, job_options, source_argument
 from wouldrun.cli.output import show, write
 from wouldrun.cli.scripting import scenario_from, scripting_options
+from wouldrun.deploy.plan import plan_of
 from wouldrun.model.errors import ScenarioError, suggestion
 from wouldrun.model.expectation import Case
 from wouldrun.model.job import Job
@@ -23,25 +24,31 @@ from wouldrun.reports.run import run_report
 
 @click.command("run", short_help="What happens if these tasks fail, time out or are disabled?")
 @source_argument
-@source_options
+@job_options
 @scripting_options
 @click.option("--scenario", "name", metavar="NAME", help="Start from this scenario of a scenario file.")
 @click.option("--all-tasks", is_flag=True, help="A row for every task, iteration and child task.")
 @click.option("--show-parameters", is_flag=True, help="Show the parameters that each task receives.")
-@formats("markdown", "mermaid")
+@formats("markdown", "mermaid", "arrows")
 def command(
     source: str, flags: SourceFlags, name: str | None, all_tasks: bool, show_parameters: bool, form: str, **script: Any
 ) -> None:
     """Every task's status with its reason, for one scenario. Tasks that are not scripted succeed.
 
-    SOURCE is a bundle's folder, a job file, a scenario file, or - for standard input.
+    SOURCE is a bundle's folder, a job file, a scenario file, a job in arrows, or - for standard input.
 
     \b
-    Example:
+    Examples:
+      wouldrun run 'A, B -> C[all done]' --fail A
       wouldrun run . --job nightly --fail extract --repair
     """
     document = open_document(source)
     job = open_job(document, source, flags.selection, flags.facts)
+    if form == "arrows":
+        from wouldrun.explanations.arrows import as_arrows
+
+        write(as_arrows(plan_of(job).job))
+        return
     case = None if name is None else _case(document, job, flags, name)
     scenario = scenario_from(job, case.scenario if case else Scenario(), flags.parameters, script)
     run = play_scenario(job, scenario, rules_of(flags.rules, (case and case.rules) or job.rules))
@@ -56,7 +63,7 @@ def command(
     ]
     show(
         form,
-        lambda: run_report(run, every_task=all_tasks, parameters=parameters, scripted=failing),
+        lambda: run_report(run, every_task=all_tasks, parameters=parameters, scripted=failing, job=job),
         lambda: run_data(run),
     )
 

@@ -6,23 +6,15 @@ import click
 from wouldrun.analysis.table import Cells
 from wouldrun.api.analyses import TABLE_LIMIT, run_if_table, table_rows
 from wouldrun.api.arguments import rules_of
-from wouldrun.cli.options import (
-    SourceFlags,
-    budget_option,
-    deep_option,
-    formats,
-    including_option,
-    listed,
-    source_options,
-)
+from wouldrun.cli.options import SourceFlags, budget_option, deep_option, formats, including_option, job_options, listed
 from wouldrun.cli.output import Exit, exit_code, show, tell, width, with_progress, write, write_text
 from wouldrun.reports import table
-from wouldrun.reports.run_if import run_if_csv, run_if_report
+from wouldrun.reports.run_if import for_the_exam, run_if_csv, run_if_report
 
 
 @click.command("table", short_help="What happens for every combination of outcomes?")
 @click.argument("source", required=False)
-@source_options
+@job_options
 @click.option("--vary", multiple=True, metavar="T1,T2", help="Vary only these tasks, and let the others succeed.")
 @click.option(
     "--outcomes", default="success,failure", metavar="LIST", help="Add timeout or disabled to success,failure."
@@ -32,7 +24,11 @@ from wouldrun.reports.run_if import run_if_csv, run_if_report
 @click.option(
     "--limit", type=click.IntRange(0), default=TABLE_LIMIT, metavar="N", help="At most N rows (4,096), or 0 for all."
 )
-@click.option("--run-if", is_flag=True, help="The truth table of run_if itself. It needs no SOURCE.")
+@click.option(
+    "--run-if",
+    is_flag=True,
+    help="The truth table of run_if itself. It needs no SOURCE, and fits one screen with --summary.",
+)
 @including_option
 @deep_option
 @budget_option
@@ -61,7 +57,7 @@ def command(
     if run_if and source is not None:
         raise click.UsageError("Give either SOURCE or --run-if.")
     if run_if:
-        return _run_if(flags.rules, form)
+        return _run_if(flags.rules, form, is_brief=summary)
     job, varied = flags.load(source or "."), listed(vary) or None
     rows = table_rows(
         job, varied, listed([outcomes]), full, summary, limit, flags.parameters, flags.rules, budget, including, deep
@@ -84,11 +80,16 @@ def command(
     return exit_code(complete=rows.cut_by != "budget")
 
 
-def _run_if(name: str | None, form: str) -> Exit:
+def _run_if(name: str | None, form: str, *, is_brief: bool) -> Exit:
     rules, rows = rules_of(name), run_if_table(rules=name)
+    rows = for_the_exam(rows) if is_brief else rows
     if form == "csv":
         write(run_if_csv(rows))
     else:
         data = {"rules": rules, "rows": rows, "complete": True}
-        show(form, lambda: run_if_report(rows, rules, width() if form == "text" else None), lambda: data)
+        show(
+            form,
+            lambda: run_if_report(rows, rules, width() if form == "text" else None, is_brief=is_brief),
+            lambda: data,
+        )
     return Exit.OK

@@ -73,6 +73,8 @@ class _Walk:
             if (kind == "str" and type(value) is Text) or value is None:
                 continue
             if kind is None:
+                if name == "takes" and self._form is Form.SKETCH:
+                    continue
                 if value or isinstance(value, Text):  # an empty list or mapping asks for nothing
                     self._stranger(node, name, record, outer, key)
             elif name not in _OWN_WORDS or self._form not in (Form.DBX, Form.TERRAFORM_CODE):

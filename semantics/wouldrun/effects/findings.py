@@ -14,7 +14,8 @@ _OF_SEVERAL_TASKS = frozenset(
 
 
 def _identity(check: str, job: str | None, key: str | None) -> _Identity:
-    return check, job, None if check in _OF_SEVERAL_TASKS else key
+    """A child's task is reported under the first of its callers."""
+    return check, job, None if check in _OF_SEVERAL_TASKS or key is None else key[max(key.rfind("/"), 0) :]
 
 
 def finding_effects(

@@ -1,8 +1,10 @@
 """Every rule that an answer can name, with its evidence. `wouldrun explain` and docs/rules.md show this."""
 
+import re
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Evidence(StrEnum):
@@ -17,6 +19,7 @@ class Rule(Struct, frozen=True):
     evidence: Evidence
     source: str
     statement: str
+    url: str | None = None  # the page of a documented rule
 
     @property
     def family(self) -> str:
@@ -63,8 +66,8 @@ _FOR_EACH = "docs.databricks.com/aws/en/jobs/tasks/for-each"
 _RUN_JOB = "docs.databricks.com/aws/en/jobs/tasks/run-job"
 _REFERENCES = "docs.databricks.com/aws/en/jobs/dynamic-value-references"
 _VALUES = "docs.databricks.com/aws/en/jobs/task-values"
-_PARAMETERS = "Databricks docs on job parameters"
-_NOTIFICATIONS = "Databricks docs on job notifications"
+_PARAMETERS = "docs.databricks.com/aws/en/jobs/job-parameters"
+_NOTIFICATIONS = "docs.databricks.com/aws/en/jobs/notifications"
 _PREP = "github.com/Data-Chris24/Databricks_Data_Engineer_Prep"
 _PYTEST = "github.com/stevenayers/pytest-databricks-lakeflow"
 _INSPECTOR = "github.com/uncoverthestack/databricks-bundle-inspector"
@@ -79,7 +82,7 @@ _OURS = "wouldrun"
 
 # One rule to a paragraph reads better than one argument to a line.
 # fmt: off
-RULES = (
+_WRITTEN = (
     Rule("RUNIF-1", _DOC, _RUN_IF,
          "A task's run_if is judged once all of its direct dependencies have ended, and looks at nothing "
          "else. The default is ALL_SUCCESS. A task with no dependencies starts with the run."),
@@ -133,6 +136,9 @@ RULES = (
     Rule("COND-8", _SEEN, _PYTEST,
          "An If/else task that did not succeed has no outcome, so both of its branches see it as failed, "
          "excluded or disabled."),
+    Rule("COND-9", _GUIDE, _GUIDES,
+         "An If/else task holds one comparison. Each operand is a literal or a reference, such as a job parameter or "
+         "a task value, and never SQL or Python. A boolean is compared as the word true or false."),
     Rule("DIS-1", _DOC, _DISABLED,
          "A task with `disabled: true` ends DISABLED and does not run. Tasks below it still wait for the "
          "tasks above it."),
@@ -147,11 +153,17 @@ RULES = (
          "Under `documented`, an If/else or For each task fails when its operand or inputs come from a "
          "disabled task. Under `observed`, DIS-2 may disable it first."),
     Rule("DIS-4", _SEEN, _PYTEST, "When no task is left enabled, the run is SKIPPED."),
+    Rule("DIS-5", _GUIDE, _GUIDES,
+         "A disabled task keeps its settings and its history, so it can be enabled again. Only a task that someone "
+         "disabled has `disabled: true` in the stored job. Those that it takes along are worked out as each run is "
+         "created, and the UI's graph marks them beforehand. A repair goes by how each task ended, and not by this "
+         "setting."),
     Rule("STATUS-1", _DOC, _RUN_IF,
          "The leaves, which no task depends on, decide the run. It is FAILED if one of them failed, "
          "SUCCESS_WITH_FAILURES if only other tasks did, and otherwise SUCCESS."),
     Rule("STATUS-2", _SEEN, f"{_PREP}; {_MARKET}",
-         "An UPSTREAM_FAILED leaf is a failed leaf, and an EXCLUDED or DISABLED one is not. So a cleanup or "
+         "An UPSTREAM_FAILED leaf is a failed leaf, and an EXCLUDED or DISABLED one is not. So an ALL_DONE "
+         "cleanup or a "
          "handler that is the only leaf hides the failures above it."),
     Rule("STATUS-3", _ASSUMED, _OURS,
          "A cancel or timeout of the whole run comes first, then a failed leaf, then a canceled leaf, then a "
@@ -183,6 +195,10 @@ RULES = (
     Rule("RETRY-6", _DOC, "docs.databricks.com/en/jobs/continuous.html",
          "A continuous job has one run at a time, takes no dependencies or retry policies, and restarts "
          "itself. wouldrun simulates a single run of it."),
+    Rule("RETRY-7", _GUIDE, _GUIDES,
+         "Retries, the interval, the timeout and the compute are each task's own, and are not inherited through a "
+         "dependency. A retry runs that task alone, with the same inputs. Retry on timeout is off by default, and a "
+         "longer timeout or wait does not turn it on."),
     Rule("TIME-1", _DOC, _API,
          "The job's timeout_seconds ends the whole run as TIMEDOUT. wouldrun starts nothing after that, "
          "counts no time in the queue, and takes a run that ends on the limit as in time."),
@@ -215,6 +231,10 @@ RULES = (
          "A loop holds one task, which is no For each or If/else and takes no part in dependencies. For "
          "several steps, nest a Run Job task."),
     Rule("EACH-7", _SEEN, "one public design note", "A repair keeps the iterations that succeeded."),
+    Rule("EACH-8", _GUIDE, _GUIDES,
+         "Each iteration has a status of its own, which a loop inside a notebook would not give. To wait for them "
+         "all, depend on the For each task. For combinations, flatten them into one array of objects. More workers "
+         "or more concurrent runs of the job do not speed up a loop whose concurrency is 1."),
     Rule("RUNJOB-1", _DOC, _RUN_JOB,
          "Jobs may not start each other in a cycle, nor nest more than three Run Job tasks. A deploy does "
          "not catch either."),
@@ -230,6 +250,11 @@ RULES = (
     Rule("RUNJOB-4", _ASSUMED, _OURS,
          "Calls share the child's max_concurrent_runs. Past it they queue, on the caller's clock, or are "
          "skipped if the queue is off. Calls made together go by task key, then by iteration."),
+    Rule("RUNJOB-5", _GUIDE, _GUIDES,
+         "A Run Job task starts a separate run of another job, and waits for it to end. That lets several jobs reuse "
+         "one, and lets one orchestration use several Git repositories. %run instead puts a notebook's code into the "
+         "caller's session, and with dbutils.notebook.run a failure shows only as the calling notebook's, which has "
+         "to start over."),
     Rule("REPAIR-1", _DOC, _API,
          "A repair continues a run of two or more tasks, with the job's current settings. It takes "
          "rerun_all_failed_tasks or rerun_tasks without duplicates, and from the second on latest_repair_id. "
@@ -246,6 +271,10 @@ RULES = (
          "override lasts for one repair. wouldrun assumes that a SUCCESS_WITH_FAILURES run can be repaired, "
          "though the guides name only failed and canceled runs."),
     Rule("REPAIR-6", _DOC, _DISABLED, "A disabled task that rerun_tasks names does run."),
+    Rule("REPAIR-7", _GUIDE, _GUIDES,
+         "A repair is started by a person, keeps the run's id and parameters unless it overrides them, and reuses "
+         "what succeeded. Run now starts a new run of every task, which appends again. Find and fix the cause first, "
+         "and prefer a new run when other parameters would not fit the outputs that are kept."),
     Rule("PART-1", _DOC, _DISABLED,
          "A partial run selects `key` alone, `+key` with what is above it, or `key+` with what is below. A "
          "disabled task is taken only if it is named."),
@@ -281,6 +310,14 @@ RULES = (
     Rule("PARAM-5", _GUIDE, _GUIDES,
          "Inside a job, taskValues.get falls back on `default`, which can hide a broken task. debugValue is "
          "used only outside a job. Job parameters do not change during a run."),
+    Rule("PARAM-6", _GUIDE, _GUIDES,
+         "Each task has its own session, so Spark settings, temporary views, widgets and variables do not reach the "
+         "next. Task values do, whatever the compute. dbutils.jobs.taskValues.set and get are for Python, and a SQL, "
+         "dashboard or pipeline task sets none. Any task with parameters can read one as {{tasks.NAME.values.KEY}}, "
+         "which Databricks prefers to get."),
+    Rule("PARAM-7", _GUIDE, _GUIDES,
+         "Parameters arrive as text, and can be seen by whoever sees the run, so a secret belongs in a secret scope. "
+         "A DataFrame or other large data belongs in a table or a volume, with its name as the task value."),
     Rule("NOTIFY-1", _DOC, _NOTIFICATIONS,
          "A job or task can tell email and webhook recipients of its start, success, failure and slowness."),
     Rule("NOTIFY-2", _DOC, _NOTIFICATIONS,
@@ -323,6 +360,10 @@ RULES = (
     Rule("TRIGGER-3", _DOC, _API,
          "The triggers list holds several triggers, any of which starts a run. It excludes the older fields "
          "schedule, trigger and continuous."),
+    Rule("TRIGGER-4", _GUIDE, _GUIDES,
+         "A trigger belongs to the job, and not to a task. Work that is due at different times belongs in different "
+         "jobs. Join those with a Run Job task or a table-update trigger, and not with a fixed gap between their "
+         "schedules."),
     Rule("LIMIT-1", _DOC, _API,
          "A job has at most 1,000 tasks. A task key is 1 to 100 ASCII letters, digits, - and _."),
     Rule("LIMIT-2", _DOC, _REFERENCES, "A SQL task passes on at most 1,000 rows and 48 KB."),
@@ -372,9 +413,52 @@ RULES = (
          "A pipeline task runs one update of a triggered pipeline. Only full_refresh recomputes its tables."),
     Rule("TYPE-5", _GUIDE, _GUIDES,
          "A notebook fails if its output passes 30 MB, or 8 MB in one cell. Script that as a failure."),
+    Rule("TYPE-6", _GUIDE, _GUIDES,
+         "A notebook task takes its notebook from the workspace, where a Git folder is a copy that someone has to "
+         "pull, or from a Git provider at a branch, tag or commit. Its parameters are key-value pairs that arrive as "
+         "widgets, for dbutils.widgets.get, and are no Spark settings or environment variables."),
+    Rule("TYPE-7", _GUIDE, _GUIDES,
+         "A notebook task runs on job compute, which lasts for the run, on serverless compute, or on an all-purpose "
+         "cluster. It can run on a SQL warehouse only if the notebook is all SQL, with SQL as its default language. "
+         "%sql cells in a Python notebook do not count."),
+    Rule("TYPE-8", _GUIDE, _GUIDES,
+         "A SQL task runs a saved query, an alert that checks a threshold and notifies its subscribers, or a .sql "
+         "file, whose statements are separated by semicolons. A later task reads its result as "
+         "{{tasks.NAME.output.first_row.COLUMN}}. The output is kept for 7 days."),
+    Rule("TYPE-9", _GUIDE, _GUIDES,
+         "A Dashboard task refreshes a published dashboard as the job's Run as identity, and can email a PDF to "
+         "subscribers, who are kept apart from the dashboard's own. A draft cannot be selected, and setting the task "
+         "up needs CAN VIEW. Dataset parameters come through filter widgets. Running its queries in a SQL task "
+         "refreshes nothing."),
+    Rule("TYPE-10", _GUIDE, _GUIDES,
+         "Lakeflow Jobs was called Workflows, and Databricks Jobs. One job can mix its task types, which one guide "
+         "counts at 18: notebook, SQL, dashboard, pipeline, Run Job, Python script, wheel, JAR, dbt, If/else and For "
+         "each among them. A pipeline's source notebook, run as a notebook task, updates no table."),
     Rule("DESIGN-1", _GUIDE, _GUIDES,
          "A task should depend on all that it needs and on nothing else. Tasks that write one target need an "
          "order. A retry or repair starts a task over, so one that is not idempotent writes twice."),
+    Rule("DESIGN-2", _GUIDE, _GUIDES,
+         "The order of the task list is only the order of display. A dependency is written on the task that waits, "
+         "as depends_on, and there is no field such as precedes or wait_for. Tasks with none between them run in "
+         "parallel, so the longest chain, the critical path, decides a run's time."),
+    Rule("DESIGN-3", _GUIDE, _GUIDES,
+         "Put in one job what should be repaired together, and split it into tasks where a rerun should start. Many "
+         "tiny tasks waste time on compute, and hundreds are hard to follow. A job is no transaction, so produce, "
+         "validate and publish in separate tasks. Another team's work belongs in another job."),
+    Rule("DESIGN-4", _GUIDE, _GUIDES,
+         "Retries are for transient failures, such as a busy API. A schema, permission or data error fails again and "
+         "only costs time, and unlimited retries hide it. Backoff that grows is up to the task's code."),
+    Rule("DESIGN-5", _GUIDE, _GUIDES,
+         "Run if decides by the statuses of dependencies, never by a value or a percentage. If/else decides by a "
+         "value, and should not be used to catch an error. One task cannot be both a cleanup and a failure alert. "
+         "Test each branch, the one with no data too, and join them with a Run if that accepts a skipped one."),
+    Rule("DESIGN-6", _GUIDE, _GUIDES,
+         "Each iteration should write a partition or key of its own, or they overwrite one another. Set the "
+         "concurrency by what the source and the target can bear. For thousands of items or millions of rows, one "
+         "Spark transformation beats a loop."),
+    Rule("DESIGN-7", _GUIDE, _GUIDES,
+         "A task key appears in dependencies, references, repairs, alerts and system tables, so renaming it can "
+         "break those, and cuts the task off from its history."),
     Rule("BUNDLE-1", _DOC, _CLI,
          "The target is the one named, the only one, or the default. With none of those, wouldrun uses the "
          "base definition, and `check` checks each target."),
@@ -397,6 +481,9 @@ RULES = (
     Rule("SCRIPT-3", _ASSUMED, _OURS, "A Run Job task whose job is not in the source is a plain task."),
     Rule("SCRIPT-4", _ASSUMED, _OURS,
          "A worst case goes by the definition and by facts, so a scripted duration can contradict it."),
+    Rule("SCRIPT-5", _ASSUMED, _OURS,
+         "With --assume-upstream, a task that a snippet depends on or reads from, and does not define, is added as "
+         "one that starts with the run."),
     Rule("ANALYSIS-1", _ASSUMED, _OURS,
          "Over every scenario, each task that starts succeeds, fails or, if it has a timeout, times out, and each "
          "undecided If/else goes either way. Job parameters are undecided unless --param pins them, though a worst "
@@ -429,3 +516,16 @@ RULES = (
          "failure is added to every history, so that none in 10 runs does not read as never."),
 )
 # fmt: on
+
+
+def _url(rule: Rule) -> str | None:
+    if rule.source.startswith(_API):
+        page = {"REPAIR": "repairrun", "JSON": {"1": "get", "2": "list"}.get(rule.id[-1], "getrun")}.get(
+            rule.family, "create"
+        )
+        return f"https://docs.databricks.com/api/workspace/jobs/{page}"
+    address = re.search(r"[\w.]+\.(?:com|io)/[^\s;,]+", rule.source)
+    return f"https://{address[0]}" if address else None
+
+
+RULES = tuple(replace(rule, url=_url(rule)) if rule.evidence is _DOC else rule for rule in _WRITTEN)

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from wouldrun.deploy import compute
 from wouldrun.deploy.plan import Plan
 from wouldrun.deploy.validity import MAX_RUN_JOB_CHAIN, longest_chain
 from wouldrun.evaluator.scenario import Round
@@ -9,16 +12,20 @@ from wouldrun.explanations.doubts import remark_note
 from wouldrun.explanations.repeated_writes import repeated_writes
 from wouldrun.model.durations import format_duration
 from wouldrun.model.errors import Fault
+from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Note, Task
 from wouldrun.model.run import Run
 from wouldrun.model.scenario import Scenario
+from wouldrun.model.source import position_of
 from wouldrun.model.status import FAILURES, RunStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.queueing import has_pipeline
+from wouldrun.rules.references import references_in
 from wouldrun.rules.rule_sets import DISPUTED
 
 ONE_TASK = Note("REPAIR-1", "A repair needs a job with two or more tasks. For this one, use Run now.")
 _MOST_FAULTS = 3
+_SET_NO_VALUES = ("sql_task", "dashboard_task", "pipeline_task")
 _DEPLOYS_ANYWAY = ("misspelt-field", "unquoted-number", "duplicate-task-key", "run-job-too-deep")
 
 
@@ -34,6 +41,13 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
             more = len(faults) - _MOST_FAULTS if fault is faults[:_MOST_FAULTS][-1] else 0
             rest = f" `wouldrun check` lists {more:,} more like it." if more > 0 else ""
             yield Note(fault.rule or "VALID-12", f"{fault.position}: {fault.message}{consequence}. {fault.fix}{rest}")
+    for each in (job, *(replace(job.children[key], resources=job.resources) for key in plan.child_graphs)):
+        faults = [*compute.wrong_compute(each), *compute.continuous_pipelines(each)]
+        faults += [] if each is job else _values_from_outside(each, plan.child_graphs[each.key])
+        for fault in faults[:_MOST_FAULTS]:
+            yield Note(
+                fault.rule or "TYPE-2", f"{fault.position}: {fault.message}. This answer takes it to work. {fault.fix}"
+            )
     if job.children and len(chain := longest_chain(job)) - 1 == MAX_RUN_JOB_CHAIN:
         yield Note(
             "RUNJOB-1a",
@@ -55,12 +69,30 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
         )
 
 
+def _values_from_outside(child: Job, graph: Graph) -> Iterator[Fault]:
+    for task in child.all_tasks():
+        for text in task.templates:
+            for each in references_in(text):
+                if each.task_key and each.task_key not in graph.tasks and each.task_key not in graph.loop_of:
+                    message = f"'{task.key}' of {child.key} reads {each}, but task values stay within one run"
+                    yield Fault(
+                        "", position_of(text), task.key, message, "Pass it as a job parameter.", rule="RUNJOB-2"
+                    )
+
+
 def _takes_both_outcomes(task: Task) -> bool:
     branches = {(edge.task_key, edge.outcome) for edge in task.depends_on if edge.outcome}
     return len(branches) > len({key for key, _ in branches})
 
 
 def scenario_notes(job: Job, scenario: Scenario, run: Run) -> Iterator[Note]:
+    for key, script in ((key, script) for key, script in scenario.outcomes.items() if script.values):
+        kind = next((task.body.kind for task in job.tasks if task.key == key), None)
+        if kind in _SET_NO_VALUES and any(not name.startswith("output.") for name in script.values):
+            text = f"{key} is a {kind}, which cannot set task values, so a real run would lack those that are scripted."
+            yield Note(
+                "PARAM-6", text + " A SQL task's result is read as output.first_row.COLUMN." * (kind == "sql_task")
+            )
     if scenario.cancel_run_at_ms is not None and run.rule not in ("TIME-1", "TIME-4"):
         took = format_duration(run.duration_ms)
         yield Note("TIME-4", f"The run ends after {took}, before the cancel. Give its tasks time with --duration.")

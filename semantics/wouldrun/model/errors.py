@@ -52,6 +52,8 @@ class LimitError(Error):
 
 def refusal(job: str, position: Position, faults: Sequence[Fault]) -> InvalidJobError:
     lines = "".join(f"\n  {fault.position}: {fault.message}. {fault.fix}" for fault in faults)
+    if any(fault.check == "unknown-dependency" for fault in faults):
+        lines += "\nIf this is a snippet of a larger job, --assume-upstream adds the tasks that it lacks."
     return InvalidJobError(f"job '{job}' cannot be evaluated:{lines}", Position(position.file))
 
 

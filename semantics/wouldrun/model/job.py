@@ -145,6 +145,7 @@ class Job(Struct, frozen=True, kw_only=True):
     faults: tuple[Fault, ...] = ()  # those met while reading; `rules.validity` finds the rest
     notes: tuple[Note, ...] = ()
     children: Mapping[str, "Job"] = {}  # every job that Run Job tasks reach from here, by key
+    resources: Map | None = None  # those of its bundle
     rules: RuleSet = RuleSet.DOCUMENTED
     arguments: tuple[str, ...] | None = None  # what names this job on a command line
 

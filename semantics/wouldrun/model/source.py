@@ -63,6 +63,12 @@ class Map(dict[str, "Node"]):
         return any(isinstance(key, Anchor) for key in self if key == name)
 
 
+class Arrows(Map):
+    """The settings of a job that was written in arrows."""
+
+    __slots__ = ()
+
+
 class Seq(list["Node"]):
     __slots__ = ("file", "mark")
     file: str

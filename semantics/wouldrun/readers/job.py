@@ -12,6 +12,7 @@ from wouldrun.model.source import Map, Node, Text, dig, place, position_of
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
 from wouldrun.readers.fields import Fields
+from wouldrun.readers.sketch import in_api_words
 from wouldrun.readers.task import read_task, type_keys
 from wouldrun.readers.triggers import read_triggers
 
@@ -28,6 +29,9 @@ def read_job(
         if settings is not None:
             fields.wrong(settings, f"job '{key}'", "a mapping")
         settings = place(Map(), key.file, key.mark)
+    if form is Form.SKETCH:
+        settings = in_api_words(settings)
+        assert isinstance(settings, Map)
     single = settings.get("tasks") is None and bool(type_keys(settings))
     if single:
         # API 2.0: the timeout and the retries that sit on the job are those of its one task.

@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from wouldrun.model.errors import ReadError, suggestion
 from wouldrun.model.job import Job, Source
-from wouldrun.model.source import Node, Position, dig
+from wouldrun.model.source import Node, Position, Text, dig, position_of
 from wouldrun.readers import schema
 from wouldrun.readers.facts import with_facts
 from wouldrun.readers.files import DISK, Files
 from wouldrun.readers.forms import Document, read_sources
 from wouldrun.readers.settings import job_ids_near
-from wouldrun.readers.sources import find_job, linked, open_document, with_children
+from wouldrun.readers.sketch import with_upstream
+from wouldrun.readers.sources import find_job, has_arrows, linked, open_document, with_children
 from wouldrun.readers.strict import Item
 
 
@@ -26,6 +27,7 @@ class Selection(Struct, frozen=True):
     variables: Mapping[str, Node] = {}
     preferred: str | None = None  # the job that a facts file names, for when there are several
     job_ids: Mapping[str, str] = {}  # the key of the job that has each number
+    assume_upstream: bool = False
 
 
 def file_fields(document: Document) -> dict[str, Item]:
@@ -55,7 +57,13 @@ def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | No
     if "definition" in fields:
         if "source" in fields:
             raise fields["source"].error("give 'source' or 'definition', not both")
-        return Document(fields["definition"].node, holder.file, holder.texts, holder.files, is_embedded=True)
+        node = fields["definition"].node
+        if isinstance(node, Text) and has_arrows(node):
+            from wouldrun.readers.arrows import parse_arrows
+
+            # A block of text starts on the line after its | or >.
+            node = parse_arrows(node, holder.file, position_of(node).line + ("\n" in node))
+        return Document(node, holder.file, holder.texts, holder.files, is_embedded=True)
     if "source" not in fields:
         return None
     path = os.path.normpath(os.path.join(os.path.dirname(holder.file), fields["source"].text()))
@@ -89,6 +97,7 @@ def load_job(document: Document, flags: Selection) -> Job:
     (source,) = sources_of(document, flags)
     name = selection_in(fields, flags).job or (flags.preferred if len(source.jobs) > 1 else None)
     job = with_children(find_job(source, name), source)
+    job = with_upstream(job) if flags.assume_upstream else job
     if "facts" in fields:
         job = with_facts(job, fields["facts"])
     return replace(job, rules=fields["rules"].rules()) if "rules" in fields else job

@@ -44,7 +44,7 @@ _BRANCH = {"enum": [True, False, "true", "false"]}
 _OUTCOMES = _by_name({"anyOf": [_RESULT, _BRANCH, {"$ref": "#/$defs/script"}]})
 _PARAMETERS = _by_name({})
 _SOURCE = {"description": "A job file or bundle folder, relative to this file.", "type": "string"}
-_DEFINITION = {"description": "The job itself, in any form that wouldrun reads.", "type": ["object", "array"]}
+_DEFINITION = {"description": "The job itself, in any form that wouldrun reads.", "type": ["object", "array", "string"]}
 
 SCRIPT = _record(
     "What one task does.",

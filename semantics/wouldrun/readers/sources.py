@@ -1,23 +1,28 @@
 """A path or Python data to one job, linked to the jobs that it starts."""
 
 import os
+import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
 
 from wouldrun.model import limits
-from wouldrun.model.errors import Fault, NoJobError, ReadError, suggestion
+from wouldrun.model.errors import Error, Fault, NoJobError, ReadError, suggestion
 from wouldrun.model.fields import whole_number
 from wouldrun.model.job import Job, Source, Task
-from wouldrun.model.source import Position, dig
+from wouldrun.model.source import Map, Position, Seq, dig
 from wouldrun.model.words import listing
 from wouldrun.readers.bundle import root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS
-from wouldrun.readers.document import parse_either
+from wouldrun.readers.document import parse, parse_either
 from wouldrun.readers.files import DISK, STDIN, Files
 from wouldrun.readers.forms import Document, is_bundle
 from wouldrun.readers.terraform_json import is_terraform
 from wouldrun.readers.tree import tree_of
+
+ARROWS = "<arrows>"
+_FILE_ENDINGS = (".yml", ".yaml", ".json", ".tf", ".tfstate", ".dag")
+_STARTS_AS_DATA = re.compile(r"(?:\s|#.*)*+(?:[\[{<%]|---|- |[^\s\[]+ *:(?:\s|$))")
 
 
 def open_document(source: object, files: Files = DISK) -> Document:
@@ -29,13 +34,44 @@ def open_document(source: object, files: Files = DISK) -> Document:
     if not isinstance(source, str | os.PathLike):
         return Document(tree_of(source, "<data>"), "<data>", {})
     file = STDIN if source == "-" else str(os.fspath(source))
+    if is_in_arrows(source, files):
+        return _in_arrows(file, ARROWS, files)
     if files.is_folder(file):
         file = root_file(file, files) or (file if files.glob(file, "*.tf") else _no_bundle(file, files))
     if file.endswith(".tf") or files.is_folder(file):
         return Document(None, file, {}, files, is_terraform_code=True)
     text, faults = files.text(file), list[Fault]()
+    if (file.endswith(".dag") or (file == STDIN and has_arrows(text))) and not _is_data(text, file):
+        return _in_arrows(text, file, files)
     root = parse_either(text, file, lambda root: is_bundle(root) and not file.endswith(SCENARIO_ENDINGS), faults)
     return Document(root, file, {} if is_terraform(root) else {file: text}, files, tuple(faults))
+
+
+def has_arrows(text: str) -> bool:
+    return any(mark in text for mark in ("->", "→", "["))
+
+
+def is_in_arrows(source: object, files: Files = DISK) -> bool:
+    """Whether a source is the job itself, and not the path of one."""
+    if not isinstance(source, str) or not has_arrows(source) or source.lower().endswith(_FILE_ENDINGS):
+        return False
+    return not (
+        files.is_file(source) or files.is_folder(source) or os.path.lexists(source) or _STARTS_AS_DATA.match(source)
+    )
+
+
+def _is_data(text: str, file: str) -> bool:
+    """Whether it is YAML or JSON, or was meant to be."""
+    try:
+        return isinstance(parse(text, file), Map | Seq)
+    except Error:
+        return bool(_STARTS_AS_DATA.match(text))
+
+
+def _in_arrows(text: str, file: str, files: Files) -> Document:
+    from wouldrun.readers.arrows import parse_arrows
+
+    return Document(parse_arrows(text, file), file, {file: text}, files, is_embedded=True)
 
 
 def _no_bundle(folder: str, files: Files) -> str:
@@ -78,7 +114,7 @@ def with_children(job: Job, source: Source) -> Job:
         if not level:
             break
         children |= {child.key: child for child in level}
-    return replace(job, children=children) if children else job
+    return replace(job, children=children, resources=source.resources)
 
 
 def linked(source: Source, job_ids: Mapping[str, str]) -> Source:

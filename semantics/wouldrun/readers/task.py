@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
+from wouldrun.model.durations import parse_duration
 from wouldrun.model.fields import CLUSTER_FIELDS, whole_number
-from wouldrun.model.job import Condition, Dependency, ForEach, Task, is_unknown
+from wouldrun.model.job import Condition, Dependency, Facts, ForEach, Form, Task, is_unknown
 from wouldrun.model.source import Map, Seq, Text, place, texts_in
 from wouldrun.model.status import Operator, RunIf
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts
 from wouldrun.readers.fields import Fields
 
+_NO_FACTS = Facts()
 _PARAMETER_FIELDS = ("base_parameters", "named_parameters", "job_parameters", "parameters", "commands")
 # With several type keys, which is a fault, control flow comes first: the edges rely on it.
 _CONTROL_FLOW = ("condition_task", "for_each_task", "run_job_task")
@@ -29,6 +33,12 @@ def read_task(settings: Map, key: str, fields: Fields, ids: Mapping[str, str], d
         fields.fault(settings, message, f"Keep one of {', '.join(kinds)}.", needed=False)
     body = fields.mapping(settings, kind, needed=kind in _CONTROL_FLOW) if kind else None
     loop = _for_each(body, key, fields, ids) if body is not None and kind == "for_each_task" else None
+    facts = _NO_FACTS
+    if fields.form is Form.SKETCH and isinstance(takes := settings.get("takes"), Text):
+        facts = Facts(duration_ms=parse_duration(takes))
+        loop = loop and replace(loop, task=replace(loop.task, facts=facts))
+        if facts.duration_ms is None:
+            fields.wrong(takes, "takes", "a duration, such as 10m")
     own = body.get("inputs") if body and loop else body
     return Task(
         key=key,
@@ -50,6 +60,7 @@ def read_task(settings: Map, key: str, fields: Fields, ids: Mapping[str, str], d
         parameters=_parameters(body) if body else None,
         templates=tuple(text for text in texts_in(own) if "{{" in text),
         alerts=read_alerts(settings, fields),
+        facts=facts,
     )
 
 

@@ -147,4 +147,7 @@ def review_data(review: "Review") -> Data:
 def as_yaml(data: Data) -> str:
     import yaml
 
-    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100)
+    # Through JSON, so that no part is written as an alias of another.
+    return yaml.safe_dump(
+        json.loads(json.dumps(data)), sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
+    )

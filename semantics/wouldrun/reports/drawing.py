@@ -46,11 +46,11 @@ class _Flow(Struct, frozen=True):
 _Place = tuple[int, int]
 
 
-def draw(graph: Graph) -> Drawing:
+def draw(graph: Graph, *, narrow: bool = False) -> Drawing:
     layers = _layers(graph)
     width = min(max(_NARROWEST, *(len(key) * _CHARACTER + 28 for key in graph.tasks)), _WIDEST)
-    down = len(layers) > 5 >= max(map(len, layers))
-    flow = _Flow(True, BOX_HEIGHT, width, 30) if down else _Flow(False, width, BOX_HEIGHT, 72)
+    down = narrow or len(layers) > 5 >= max(map(len, layers))
+    flow = _Flow(True, BOX_HEIGHT, width, 44 if narrow else 30) if down else _Flow(False, width, BOX_HEIGHT, 72)
     places = _places(graph, layers, flow)
     boxes = {key: Box(*flow.point(*place), width) for key, place in places.items()}
     lines = {

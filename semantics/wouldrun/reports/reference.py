@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from wouldrun.checks.catalogue import CHECKS, Check
 from wouldrun.explanations.catalogue import FAMILIES, Rule
+from wouldrun.explanations.glossary import Term
 from wouldrun.reports.blocks import Heading, Prose, Section, Verbatim
 
 
@@ -14,19 +15,32 @@ def index_report() -> list[Section]:
     return [
         [Heading("Rules: name a family, or one rule, as in `wouldrun explain RETRY-2`"), *families],
         [Heading("Checks: name one, as in `wouldrun explain masked-failure`"), *checks],
+        [Heading("Or ask in your own words. `wouldrun explain glossary` lists the terms.")],
     ]
 
 
-def entries_report(entries: Sequence[Rule | Check], examples: Mapping[str, str]) -> list[Section]:
-    sections: list[Section] = []
-    for entry in entries:
-        if isinstance(entry, Rule):
-            sections.append(
-                [Heading(f"{entry.id} ({entry.evidence})"), Prose(entry.statement), Prose(f"Source: {entry.source}")]
+def entries_report(
+    terms: Sequence[Term], entries: Sequence[Rule | Check], examples: Mapping[str, str], most: int
+) -> list[Section]:
+    """Past the first `most` entries, only their names are given."""
+    sections: list[Section] = [
+        [
+            Prose(
+                each.meaning + f" See {', '.join(each.rules)}. Also: {', '.join(each.names)}." * (not entries),
+                each.term,
             )
+            for each in terms
+        ]
+    ]
+    for entry in entries[:most]:
+        if isinstance(entry, Rule):
+            source = [Prose(f"Source: {entry.source}")] * (f"https://{entry.source}" != entry.url)
+            link = [Verbatim(entry.url)] if entry.url else []
+            sections.append([Heading(f"{entry.id} ({entry.evidence})"), Prose(entry.statement), *source, *link])
             continue
         rules = [Prose(f"Rules: {entry.rules}")] if entry.rules else []
         example = examples[entry.name]
         sections.append([Heading(f"{entry.name} ({entry.severity})"), Prose(entry.reason), *rules])
         sections.append([Heading("Example, with - for what it reports and + for the fix"), Verbatim(example)])
-    return sections
+    others = [each.id if isinstance(each, Rule) else each.name for each in entries[most:]]
+    return [*sections, [Prose(", ".join(others), "See also")] * bool(others)]

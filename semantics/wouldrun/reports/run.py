@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from wouldrun.model.durations import format_duration
+from wouldrun.model.job import Job
 from wouldrun.model.run import Notification, Run, TaskRun
 from wouldrun.model.status import RuleSet, TaskStatus
 from wouldrun.model.words import counted, listing
@@ -17,6 +18,7 @@ from wouldrun.reports.blocks import (
     titled,
     untimed_remark,
 )
+from wouldrun.reports.graph import graph_section
 from wouldrun.reports.timeline import timeline
 
 MOST_ROWS = 50
@@ -26,12 +28,20 @@ Row = tuple[str, TaskRun]
 
 
 def run_report(
-    run: Run, *, every_task: bool = False, parameters: bool = False, scripted: Iterable[str] = ()
+    run: Run,
+    *,
+    every_task: bool = False,
+    parameters: bool = False,
+    scripted: Iterable[str] = (),
+    job: Job | None = None,
 ) -> list[Section]:
-    """`scripted` are the tasks that were told to fail, time out or be canceled."""
+    """`scripted` are the tasks that were told to fail, time out or be canceled. With the `job`, a small one is
+    drawn.
+    """
     sections = _round(run, run.job, every_task, parameters)
     if idle := [key for key in scripted if key in run.tasks and run.tasks[key].attempts == 0]:
         sections[0].append(Prose(f"the script for {listing(idle)}, which never started", "No effect"))
+    sections.insert(3, graph_section(job, run) if job else [])
     for number, repaired in enumerate(run.repairs, 1):
         sections += _round(repaired, f"After repair {number}", every_task, parameters)
     return sections

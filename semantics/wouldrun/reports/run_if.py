@@ -8,11 +8,24 @@ from wouldrun.reports.blocks import Block, Grid, Heading, Prose, Section, Verbat
 from wouldrun.reports.terminal import WIDTH, aligned
 
 
-def run_if_cells(rows: list[RunIfRow]) -> list[list[str]]:
+def run_if_cells(rows: list[RunIfRow], assumed: str = "") -> list[list[str]]:
     return [
-        [_upstream(row), *(result + "*" * (run_if in row.other_rules) for run_if, result in row.results.items())]
+        [
+            _upstream(row),
+            *(
+                result + "*" * (run_if in row.other_rules) + assumed * (run_if in row.assumed)
+                for run_if, result in row.results.items()
+            ),
+        ]
         for row in rows
     ]
+
+
+def for_the_exam(rows: list[RunIfRow]) -> list[RunIfRow]:
+    """Those that fit one screen: a cancel goes as a failure does, and the rarer pairs are left out."""
+    usual = {"succeeded", "failed", "excluded"}
+    others = (["untaken"], ["disabled"], ["succeeded", "untaken"], ["succeeded", "disabled"], ["failed", "disabled"])
+    return [row for row in rows if (row.upstream and set(row.upstream) <= usual) or row.upstream in others]
 
 
 def run_if_csv(rows: list[RunIfRow]) -> str:
@@ -23,11 +36,13 @@ def _upstream(row: RunIfRow) -> str:
     return " + ".join(row.upstream) or "none"
 
 
-def run_if_report(rows: list[RunIfRow], rules: RuleSet, width: int | None) -> list[Section]:
+def run_if_report(rows: list[RunIfRow], rules: RuleSet, width: int | None, *, is_brief: bool = False) -> list[Section]:
     """With a `width`, the words are shortened and, if need be, the table is cut in two."""
-    cells = run_if_cells(rows)
+    cells = run_if_cells(rows, "?")
     grid: Block = Grid(["Dependencies", *RunIf], cells)
     key = "An untaken dependency is one on an If/else outcome that was not given."
+    if assumed := sorted({rule for row in rows for rule in row.assumed.values()}):
+        key += f" A ? marks what is assumed ({', '.join(assumed)})."
     if width:
         headers = [re.sub("^(AT_LEAST_|ALL_|NONE_)", "\\1\n", run_if) for run_if in RunIf]
         short = [[cell.replace("UPSTREAM_", "UP_") for cell in row] for row in cells]
@@ -40,6 +55,14 @@ def run_if_report(rows: list[RunIfRow], rules: RuleSet, width: int | None) -> li
     disputes = [
         Prose(f"{run_if} gives {result}", _upstream(row)) for row in rows for run_if, result in row.other_rules.items()
     ]
+    if is_brief:
+        return [
+            [
+                Heading(f"What each run_if does, by the {rules} rules"),
+                grid,
+                Prose(f"{key} A * differs under --rules {rules.other}."),
+            ]
+        ]
     return [
         [Heading(f"What each run_if does, by the {rules} rules")],
         [grid],

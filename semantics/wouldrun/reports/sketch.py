@@ -1,6 +1,6 @@
 """A job in a few lines, for the quiz and the library."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from wouldrun.model.durations import format_duration
 from wouldrun.model.job import Alerts, Job, Task
@@ -10,9 +10,9 @@ from wouldrun.reports.blocks import Grid, Prose, Section
 
 
 def job_sketch(job: Job) -> Section:
-    rows = [[task.key, _dependencies(task), "; ".join(task_settings(task))] for task in job.tasks]
+    rows = [[task.key, _dependencies(task), "; ".join(task_settings(task, with_parameters=True))] for task in job.tasks]
     headers = ["Task", "Depends on", "Settings"]
-    settings = [f"{name} = {value}" for name, value in job.parameters.items()]
+    settings = [f"parameter {name}, default {value}" for name, value in job.parameters.items()]
     settings += [f"timeout {format_duration(job.timeout_ms)}"] if job.timeout_ms else []
     settings += [f"{job.max_concurrent_runs} concurrent runs"] if job.max_concurrent_runs != 1 else []
     settings += ["queue off"] if job.queue_enabled is False else []
@@ -35,7 +35,7 @@ def _alerts(alerts: Alerts) -> list[str]:
     return [*([f"notifies {listing(alerts.recipients, 4)}{last}"] if alerts.recipients else []), *slow]
 
 
-def task_settings(task: Task) -> Iterator[str]:
+def task_settings(task: Task, *, with_parameters: bool = False) -> Iterator[str]:
     body = task.body
     if task.disabled:
         yield "disabled"
@@ -48,6 +48,8 @@ def task_settings(task: Task) -> Iterator[str]:
         yield f"For each of {task.for_each.inputs[:200]}{pace}"
     if body.kind in ("run_job_task", "pipeline_task"):
         yield (f"runs the job {body.child or ''}".rstrip() if body.kind == "run_job_task" else "runs a pipeline")
+    if with_parameters and isinstance(body.parameters, Mapping):
+        yield from (f"parameter {name} = {value}" for name, value in body.parameters.items())
     if body.max_retries:
         yield "unlimited retries" if body.max_retries < 0 else counted(body.max_retries, "retry", "retries")
     if body.retry_interval_ms:

@@ -2,23 +2,13 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
-
 from wouldrun.model.job import Job, Task
 from wouldrun.model.run import Run
 from wouldrun.model.status import HANDLERS, STARTED, RunIf, RunStatus, TaskStatus
 from wouldrun.rules.run_if import FAILED_OR_CANCELED
+from wouldrun.study.question import Wrong
 
-
-class Wrong(Struct, frozen=True):
-    """A choice, the belief that leads to it, and what is true instead."""
-
-    choice: str
-    misconception: str
-    correction: str
-
-
-_MEANS = {
+MEANS = {
     RunIf.ALL_SUCCESS: "every dependency to succeed, or to be Excluded beside one that did",
     RunIf.AT_LEAST_ONE_SUCCESS: "one success, whatever the others did",
     RunIf.NONE_FAILED: "no failure among its dependencies",
@@ -44,7 +34,20 @@ def about_a_task(task: Task, run: Run) -> Iterator[Wrong]:
     own = run.tasks[task.key]
     parents = [run.tasks[edge.task_key] for edge in task.depends_on]
     above = {parent.status for parent in parents}
-    means = f"{task.run_if.label} needs {_MEANS[task.run_if]}."
+    means = f"{task.run_if.label} needs {MEANS[task.run_if]}."
+    if gate := next((each for each in run.tasks.values() if each.branch), None):
+        how = f"== and != compare text, and the other operators numbers. Here {gate.reason}."
+        for choice in (_EXCLUDED,) if own.attempts else (_SUCCESS, _FAILED):
+            yield Wrong(choice, "the condition goes the other way", how)
+        not_failure = "An If/else task succeeds with either outcome, and the branch not taken is Excluded."
+        yield Wrong(_UPSTREAM_FAILED, "a false condition is a failure", not_failure)
+    elif any(edge.outcome for edge in task.depends_on):
+        never_asked = "When the task before it fails, the condition is never judged, and both branches are skipped."
+        yield from (Wrong(choice, "a failure still picks a branch", never_asked) for choice in (_SUCCESS, _EXCLUDED))
+    if own.status is _FAILED and own.rule != "DIS-3":
+        yield Wrong(
+            _SUCCESS, "a task whose condition is met succeeds", "Run if only lets it start. Its own result counts."
+        )
     if own.rule == "DIS-3":
         fails = "An If/else or For each task fails when its value was to come from a disabled task."
         yield Wrong(_DISABLED, "disabling always spreads", fails)
@@ -87,10 +90,13 @@ def about_a_task(task: Task, run: Run) -> Iterator[Wrong]:
         yield Wrong(
             _EXCLUDED if own.status is _SUCCESS else _SUCCESS, _MISREAD[task.run_if][own.status is _SUCCESS], means
         )
+    yield Wrong(_EXCLUDED, _MISREAD[task.run_if][1], means)
+    yield Wrong(_UPSTREAM_FAILED, "the task is stopped by what came before it", means)
+    yield Wrong(_FAILED, "something fails the task", "Its condition is met, and its own work succeeds.")
+    yield Wrong(_DISABLED, "disabling passes through every task below", "It spreads only from a direct dependency.")
 
 
 def about_the_run(job: Job, run: Run) -> Iterator[Wrong]:
-    statuses = {each.status for each in run.tasks.values()}
     leaves = "The leaves decide: the tasks that nothing depends on."
     if run.status is RunStatus.SUCCESS:
         retried = any(each.retries for each in run.tasks.values())
@@ -108,6 +114,4 @@ def about_the_run(job: Job, run: Run) -> Iterator[Wrong]:
         truth = f"{leaves} One that is failed or Upstream failed is enough."
         yield Wrong(RunStatus.SUCCESS_WITH_FAILURES, belief, truth)
         yield Wrong(RunStatus.SUCCESS, "the last task to end decides", truth)
-    for status in (_UPSTREAM_FAILED, _EXCLUDED):
-        if status in statuses:
-            yield Wrong(status, "a run takes the status of its leaf", f"{status} is a status of tasks, never of a run.")
+    yield Wrong(_UPSTREAM_FAILED, "a run takes the status of a task", "That is a status of tasks, never of a run.")

@@ -1,0 +1,71 @@
+"""What a job that is never deployed as it stands may say in the UI's words, or leave out."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from wouldrun.model.durations import parse_duration
+from wouldrun.model.fields import whole_number
+from wouldrun.model.job import Condition, Dependency, Job, Note, Task
+from wouldrun.model.source import Map, Node, Seq, Text, place
+from wouldrun.model.status import Operator, RunIf
+from wouldrun.model.words import listing
+
+_RUN_IFS = {re.sub("[ _]", "", name).lower(): each for each in RunIf for name in (each.value, each.label)}
+_UNITS = {"timeout_seconds": 1000, "min_retry_interval_millis": 1}
+_INSIDE = ("tasks", "for_each_task", "task")
+_TASK_REFERENCE = re.compile(r"\{\{\s*tasks\.[`\[]?([\w-]+)")
+
+
+def run_if_named(text: str) -> RunIf | None:
+    return _RUN_IFS.get(re.sub(r"^runif[=:]?|^if", "", re.sub(r"[\s_-]", "", text).lower().replace("1", "one")))
+
+
+def in_api_words(node: Node) -> Node:
+    """With `All done` as ALL_DONE and `30m` as a number."""
+    if isinstance(node, Seq):
+        return place(Seq(map(in_api_words, node)), node.file, node.mark)
+    if not isinstance(node, Map):
+        return node
+    settings = place(type(node)(node), node.file, node.mark)
+    for name, value in node.items():
+        if name in _INSIDE:
+            settings[name] = in_api_words(value)
+        elif isinstance(value, Text) and (meant := _meant(name, value)) not in (None, value):
+            settings[name] = place(Text(meant), value.file, value.mark)
+    return settings
+
+
+def _meant(name: str, value: Text) -> str | None:
+    if name in _UNITS and whole_number(value) is None and value[-1:].isalpha():
+        millis = parse_duration(value)
+        return None if millis is None or millis % _UNITS[name] else str(millis // _UNITS[name])
+    # ALL_SUCCEEDED is no word of the UI's, but a slip in the API's that a deploy would reject.
+    found = run_if_named(value) if name == "run_if" and "_" not in value else None
+    return found and found.value
+
+
+def with_upstream(job: Job) -> Job:
+    """With a task for each one that the job depends on or reads from, and does not define."""
+    known = {task.key for task in job.all_tasks()}
+    assumed: dict[str, Task] = {}
+
+    def needs(task: Task) -> Iterator[Dependency]:
+        yield from task.depends_on
+        for text in (*task.templates, *task.body.templates):
+            named = {edge.task_key for edge in task.depends_on} | known
+            yield from (Dependency(key, None, text) for key in _TASK_REFERENCE.findall(text) if key not in named)
+
+    tasks = [
+        replace(task, depends_on=tuple({(each.task_key, each.outcome): each for each in needs(task)}.values()))
+        for task in job.tasks
+    ]
+    for edge in (edge for task in tasks for edge in task.depends_on if edge.task_key not in known):
+        settings = place(Map(task_key=edge.written), edge.written.file, edge.written.mark)
+        task = assumed.setdefault(edge.task_key, Task(key=edge.task_key, settings=settings))
+        if edge.outcome:
+            condition = Condition(f"${{outcome_of_{edge.task_key}}}", Operator.EQUAL_TO, "true")
+            assumed[edge.task_key] = replace(task, kind="condition_task", condition=condition)
+    note = Note("SCRIPT-5", f"{listing(assumed, 8)}: not defined here, and taken to come first.")
+    return replace(job, tasks=(*assumed.values(), *tasks), notes=(*job.notes, note)) if assumed else job

@@ -1,0 +1,90 @@
+"use strict";
+const byId = (id) => document.getElementById(id);
+const questions = [...document.querySelectorAll(".question")];
+const chosenIn = (question) => question.querySelector(":checked")?.value;
+let current, deadline, clock, isOver;
+
+function show(index) {
+  current = Math.min(Math.max(index, 0), questions.length - 1);
+  questions.forEach((question, each) => (question.hidden = each !== current));
+  byId("previous").disabled = current === 0;
+  byId("next").disabled = current === questions.length - 1;
+  questions[current].querySelector("h2").focus();
+}
+
+function count() {
+  byId("answered").textContent = `${questions.filter(chosenIn).length} of ${questions.length} answered`;
+}
+
+function tick() {
+  const left = Math.max(Math.ceil((deadline - Date.now()) / 1000), 0);
+  byId("timer").textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
+  if (!left) finish("Time is up. ");
+}
+
+function setOver(value) {
+  isOver = value;
+  document.body.classList.toggle("finished", isOver);
+  for (const each of document.querySelectorAll(".review, #result")) each.hidden = !isOver;
+  for (const each of document.querySelectorAll("input")) each.disabled = isOver;
+  byId("moves").hidden = isOver;
+}
+
+function finish(lead = "") {
+  clearInterval(clock);
+  setOver(true);
+  const topics = new Map();
+  let total = 0;
+  for (const question of questions) {
+    const isRight = chosenIn(question) === question.dataset.key;
+    const [right, asked] = topics.get(question.dataset.topic) ?? [0, 0];
+    topics.set(question.dataset.topic, [right + isRight, asked + 1]);
+    total += isRight;
+    question.hidden = false;
+    question.querySelector(".mark").textContent = isRight ? "(right)" : chosenIn(question) ? "(wrong)" : "(not answered)";
+  }
+  byId("topics").replaceChildren();
+  for (const [topic, [right, asked]] of [...topics].sort()) {
+    const row = byId("topics").insertRow();
+    row.insertCell().textContent = topic;
+    row.insertCell().textContent = `${right} of ${asked}`;
+  }
+  byId("score").textContent = `${lead}Score: ${total} of ${questions.length}`;
+  byId("score").focus();
+}
+
+function askToFinish() {
+  const open = questions.length - questions.filter(chosenIn).length;
+  if (!open || byId("finish").dataset.warned) return finish();
+  byId("finish").dataset.warned = "true";
+  byId("answered").textContent = `${open} not answered. Finish again to hand it in.`;
+}
+
+function start() {
+  setOver(false);
+  for (const each of document.querySelectorAll("input")) each.checked = false;
+  for (const each of document.querySelectorAll(".mark")) each.textContent = "";
+  delete byId("finish").dataset.warned;
+  deadline = Date.now() + 1000 * document.body.dataset.seconds;
+  clock = setInterval(tick, 250);
+  count();
+  show(0);
+  tick();
+}
+
+byId("previous").onclick = () => show(current - 1);
+byId("next").onclick = () => show(current + 1);
+byId("finish").onclick = askToFinish;
+byId("again").onclick = start;
+document.addEventListener("change", count);
+document.addEventListener("keydown", (event) => {
+  if (isOver || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.toLowerCase();
+  const choice = questions[current].querySelectorAll("input")[["a", "b", "c", "d"].indexOf(key)];
+  if (choice) {
+    choice.click();
+    choice.focus();
+  } else if (key === "n" || key === "p") show(current + (key === "n" ? 1 : -1));
+  else if (key === "f") askToFinish();
+});
+start();

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import pytest
+
+import wouldrun
+from tests.support.shell import answer, cli
+from wouldrun.explanations.glossary import TERMS
+
+LINES = Path(__file__).with_name("claims.txt").read_text("utf-8").splitlines()
+CLAIMS = [line.split(" | ") for line in LINES if line and not line.startswith("#")]
+
+
+def found(words):
+    return [getattr(each, "id", None) for each in wouldrun.explain(words)]
+
+
+def test_each_claim_of_the_guides_is_among_the_three_answers_that_are_shown():
+    assert [(rule, question, found(question)[:3]) for rule, question in CLAIMS if rule not in found(question)[:3]] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "rule"),
+    [("leaf", "STATUS-1"), ("Tâche désactivée", "DIS-1"), ("reintentos", "RETRY-1"), ("タスク値とは", "PARAM-3")],
+)
+def test_the_best_answer_comes_first(words, rule):
+    assert found(words)[0] == rule
+
+
+def test_a_question_in_a_students_words_finds_the_setting():
+    assert "ALL_DONE" in wouldrun.explain("what happens to cleanup when a task fails")[0].statement
+
+
+def test_every_name_of_the_glossary_leads_to_its_rule():
+    names = [(name, term.rules[0]) for term in TERMS for name in (term.term, *term.names)]
+    assert [name for name, rule in names if rule not in found(name)] == []
+    assert len(answer("explain", "glossary")["terms"]) == len(TERMS)
+
+
+def test_each_documented_rule_links_its_page():
+    documented = [each for each in answer("explain")["rules"] if each["evidence"] == "documented"]
+    assert [each["id"] for each in documented if not (each["url"] or "").startswith("https://")] == []
+
+
+def test_the_short_table_of_run_if_fits_a_screen_and_marks_what_is_assumed():
+    lines = cli("table", "--run-if", "--summary").stdout.splitlines()
+    assert len(lines) <= 24
+    assert "EXCLUDED?" in next(line for line in lines if "succeeded + untaken" in line)
