@@ -186,6 +186,35 @@ def forecasts(shared, folder):
     yield ["Forecasts", "Time", "Ratio", "Peak memory", "Goal"], rows
 
 
+# The time from a click that fails a task until the page is laid out again. It suits the page of 0.1.0 too.
+CLICK = """(key) => {
+    const times = Array.from({ length: 41 }, (_, turn) => {
+        document.querySelector(`[data-key="${key}"]`).focus();
+        const target = document.querySelectorAll("input[name=choice]")[(turn + 1) % 2];
+        const start = performance.now();
+        target.click();
+        document.body.offsetHeight;
+        return performance.now() - start;
+    });
+    return times.sort((one, other) => one - other)[20];
+}"""
+
+
+def pages(shared, folder):
+    from playwright.sync_api import sync_playwright
+
+    bundle, page = shared / "corpus" / "bundles" / "ourresearch__openalex-walden__1", folder / "page.html"
+    seconds = once([WOULDRUN, "report", bundle, "-o", page])[0]
+    rows = [["report, on all 58 jobs", f"{seconds:.1f} s, {page.stat().st_size / 1e6:.1f} MB", "5 MB"]]
+    once([WOULDRUN, "report", bundle, "--job", "Create_Funder_Sourced_Awards", "-o", page])
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for name, address in (("folded", "task=RSCF_Awards"), ("unfolded", "task=RSCF_Awards&show=unfolded")):
+            tab.goto(f"{page.as_uri()}#{address}")
+            rows.append([f"a click on the 312-task job, {name}", f"{tab.evaluate(CLICK, 'RSCF_Awards'):.1f} ms", ""])
+    yield ["The page", "Result", "Goal"], rows
+
+
 def exactness(shared, folder):
     rows = []
     for shape in (*SHAPES, "random"):
@@ -239,7 +268,7 @@ def limits(shared, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, forecasts, exactness, limits)}
+    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, forecasts, pages, exactness, limits)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--only", choices=parts)

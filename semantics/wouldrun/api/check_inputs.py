@@ -1,6 +1,6 @@
 """What `check`, `jobs` and `review` work through: the jobs of some sources, each with its facts and surroundings."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -37,6 +37,7 @@ class Reading(Struct, frozen=True, kw_only=True):
     usual_rules: RuleSet = RuleSet.DOCUMENTED
     budget: float | None
     all_targets: bool = False
+    should_stop: Callable[[], bool] | None = None  # one budget for all the jobs, in place of one for each
 
 
 class WorkItem(Struct, frozen=True):
@@ -142,7 +143,7 @@ class CheckInputs:
         around = Surroundings(
             rules=reading.rules or own or reading.usual_rules,
             parameters=reading.parameters,
-            should_stop=countdown(reading.budget),
+            should_stop=reading.should_stop or countdown(reading.budget),
             callers=item.callers,
             pipeline_users=item.pipeline_users,
             other_targets=[each.jobs[job.key] for each in others],

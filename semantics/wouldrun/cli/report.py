@@ -3,16 +3,19 @@ import os
 import click
 from msgspec.structs import replace
 
-from wouldrun.api.checking import check
-from wouldrun.api.page import page_of
+from wouldrun.api.check_inputs import CheckInputs
+from wouldrun.api.checking import policy_of, reading_of, run_checks
+from wouldrun.api.jobs import open_jobs
+from wouldrun.api.page import boards_of, finished
 from wouldrun.cli.options import SourceFlags, budget_option, formats, job_options, source_argument
 from wouldrun.cli.output import Exit, exit_code, save, show, write
-from wouldrun.deploy.plan import plan_of
+from wouldrun.readers.budget import countdown
+from wouldrun.readers.settings import read_settings
 from wouldrun.reports.blocks import Prose
-from wouldrun.reports.page import MARK
+from wouldrun.reports.html import MARK
 
 
-@click.command("report", short_help="One page to explore a job by clicking.")
+@click.command("report", short_help="One page to explore a job, or a whole bundle.")
 @source_argument
 @job_options
 @click.option(
@@ -22,12 +25,20 @@ from wouldrun.reports.page import MARK
 @budget_option
 @formats()
 def command(source: str, flags: SourceFlags, path: str, force: bool, budget: float, form: str) -> Exit:
-    """Writes one HTML file that draws the job. Click a task to make it fail, and see what follows."""
-    job, checked = plan_of(flags.load(source)).job, None
-    if os.path.isfile(source) or os.path.isdir(source):  # a pipe cannot be read a second time
-        result = check(source, **replace(flags, job=job.key).keywords(), budget=budget)
-        checked = None if result.errors else (result.findings, result.complete)
-    html, complete = page_of(job, flags.parameters, flags.rules, budget, checked)
+    """Writes one HTML file that draws the jobs. Choose what a task does, and see what follows.
+
+    With several jobs and no --job, the page has them all. The budget is for all of its analyses together.
+    """
+    jobs, should_stop, checked = open_jobs(source, flags.selection, flags.facts), countdown(budget), None
+    studied = boards_of(jobs, flags.parameters, flags.rules)
+    # A pipe cannot be read a second time.
+    if (os.path.isfile(source) or os.path.isdir(source)) and not flags.assume_upstream and not should_stop():
+        settings = read_settings(source)
+        policy, keywords = policy_of(settings), replace(flags, job=None if jobs[1:] else jobs[0].key).keywords()
+        reading = replace(reading_of(settings, policy, None, False, **keywords), should_stop=should_stop)
+        inputs = CheckInputs([source], reading)
+        checked = run_checks(inputs, inputs.items, policy)
+    html, complete = finished(studied, should_stop, None if checked and checked.errors else checked)
     if path == "-":
         write(html)
     else:

@@ -1,25 +1,36 @@
 """The quiz as a timed exam in one HTML file."""
 
-from wouldrun.model.graph import Graph
+from wouldrun.model.job import Job
+from wouldrun.model.status import RunIf
 from wouldrun.reports.data import as_yaml
-from wouldrun.reports.drawing import BOX_HEIGHT, draw
 from wouldrun.reports.html import rendered
 from wouldrun.reports.quiz import LETTERS, Asked
 from wouldrun.reports.sketch import job_sketch
+
+
+def _boxes(job: Job) -> list[dict[str, object]]:
+    keys = job.task_keys
+    return [
+        {
+            "key": task.key,
+            "about": "disabled" if task.disabled else task.run_if.label * (task.run_if is not RunIf.ALL_SUCCESS),
+            "edges": [[keys.index(edge.task_key), edge.outcome] for edge in task.depends_on],
+        }
+        for task in job.tasks
+    ]
 
 
 def as_exam(asked: Asked, seed: int, seconds: int) -> str:
     items = [
         {
             "question": question,
-            "job": job,
-            "drawing": draw(Graph(job), narrow=True) if job.tasks[1:] else None,
+            "boxes": _boxes(job),
             "sketch": job_sketch(job),
             "yaml": as_yaml(question.definition),
             "traps": {each.choice: each for each in question.misconceptions},
         }
         for question, job in asked
     ]
-    page = rendered("exam.html", items=items, seed=seed, seconds=seconds, letters=LETTERS, box_height=BOX_HEIGHT)
+    page = rendered("exam.html", items=items, seed=seed, seconds=seconds, letters=LETTERS)
     # It goes to standard output, which need not be UTF-8.
     return page.encode("ascii", "xmlcharrefreplace").decode()

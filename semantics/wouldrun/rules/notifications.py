@@ -48,14 +48,21 @@ def failure_alert(logic: Logic[Bit], run: RunEnding[Bit]) -> Bit:
     return logic.any(sent)
 
 
-def _sent_by(logic: Logic[Bit], task: Task, ending: Ending[Bit]) -> Iterator[Bit]:
+def own_failure_alerts(logic: Logic[Bit], task: Task, ending: Ending[Bit]) -> Iterator[tuple[Task, Bit]]:
+    """When a task, or the one nested in it, sends an on_failure that has a recipient."""
     if FAILURE in task.alerts.recipients and not task.condition:  # COND-2
-        for status, bit in ending.statuses.items():
-            if attempt_event(task.alerts, status, last=True) == FAILURE:
-                yield bit
-        if attempt_event(task.alerts, TaskStatus.FAILED, last=False):
-            yield ending.retried
+        sent = [
+            bit for status, bit in ending.statuses.items() if attempt_event(task.alerts, status, last=True) == FAILURE
+        ]
+        sent += [ending.retried] * bool(attempt_event(task.alerts, TaskStatus.FAILED, last=False))
+        yield task, logic.any(sent)
     for each in ending.iterations:
-        yield logic.all((each.exists, logic.any(_sent_by(logic, task.body, each.ending))))
-    if ending.child:
-        yield logic.all((ending.child[0], failure_alert(logic, ending.child[1])))
+        for sender, when in own_failure_alerts(logic, task.body, each.ending):
+            yield sender, logic.all((each.exists, when))
+
+
+def _sent_by(logic: Logic[Bit], task: Task, ending: Ending[Bit]) -> Iterator[Bit]:
+    yield from (when for _, when in own_failure_alerts(logic, task, ending))
+    for exists, part in ((logic.true, ending), *((each.exists, each.ending) for each in ending.iterations)):
+        if part.child:
+            yield logic.all((exists, part.child[0], failure_alert(logic, part.child[1])))

@@ -1,8 +1,24 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
+// One question at a time against the clock, and then all of them with their answers.
+
 const questions = [...document.querySelectorAll(".question")];
 const chosenIn = (question) => question.querySelector(":checked")?.value;
 let current, deadline, clock, isOver;
+
+function draw(picture) {
+  const boxes = JSON.parse(picture.dataset.boxes);
+  const layout = laidOut(boxes.map((box) => box.edges.map(([from]) => from)), 180, 3);
+  const edges = boxes.flatMap((box, to) => box.edges.map(([from, label]) => ({ from, to, label })));
+  const drawn = boxes.map(({ key, about }, index) => {
+    const { x, y } = layout.places[index];
+    return [
+      shape("rect", { x, y, width: layout.boxWidth, height: BOX.height, rx: 8 }),
+      shape("text", { x: x + layout.boxWidth / 2, y: y + (about ? 27 : 38) }, key),
+      shape("text", { class: "about", x: x + layout.boxWidth / 2, y: y + 49 }, about),
+    ];
+  });
+  filled(picture, { viewBox: `0 0 ${layout.width} ${layout.height}` }, [edgesDrawn(layout, edges), drawn]);
+  picture.style.maxWidth = `${layout.width * 0.8}px`;
+}
 
 function show(index) {
   current = Math.min(Math.max(index, 0), questions.length - 1);
@@ -87,4 +103,5 @@ document.addEventListener("keydown", (event) => {
   } else if (key === "n" || key === "p") show(current + (key === "n" ? 1 : -1));
   else if (key === "f") askToFinish();
 });
+document.querySelectorAll("svg").forEach(draw);
 start();
