@@ -16,12 +16,23 @@ OtherAnswer = Callable[[Rules], str | None]  # in words, or None if it is the sa
 
 
 def notes_on(
-    models: Sequence[Model], search: Search, other_answer: OtherAnswer, also: Mapping[Doubt, Collection[str]] = {}
+    models: Sequence[Model],
+    search: Search,
+    other_answer: OtherAnswer,
+    also: Mapping[Doubt, Collection[str]] = {},
+    bears: Callable[[str, int], bool] = lambda _, __: True,
 ) -> list[Note]:
-    """`also` has the doubts that bear on this answer although they change no status."""
+    """`also` has the doubts that bear on this answer although they change no status.
+
+    `bears` says whether a doubt that arises at a path, when a literal holds, could change the answer.
+    """
     model, rules = models[-1], models[-1].rules
     notes = [*definition_notes(model.plan), *_space_notes(model, search)]
-    pending = {doubt: None for doubt in Doubt if doubt in also or any(doubt in each.doubts for each in models)}
+    pending = {
+        doubt: None
+        for doubt in Doubt
+        if doubt in also or any(bears(*pair) for each in models for pair in each.doubts.get(doubt, {}).items())
+    }
     try:
         touched = {doubt: paths for doubt in pending if (paths := also.get(doubt) or _touched(models, search, doubt))}
         pending = dict.fromkeys(touched)

@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from wouldrun.analysis.doubts import notes_on, search_for
+from wouldrun.analysis.doubts import notes_on
 from wouldrun.analysis.longest import PathSearch
 from wouldrun.analysis.schedule import expected_schedule, schedule
 from wouldrun.deploy.plan import Plan
@@ -246,7 +246,8 @@ def _notes(bounds: Bounds, upper: int | None) -> list[Note]:
     model, job = bounds.model, bounds.model.plan.job
 
     def other_answer(rules: Rules) -> str | None:
-        theirs = Bounds(model.under(rules), search_for(bounds.search, model.under(rules))).worst()
+        # A solver of its own, since each "yes" has to fill in every circuit that the solver holds.
+        theirs = Bounds(model.under(rules), bounds.search.afresh(model.under(rules).valid)).worst()
         return None if theirs == upper else f"the worst case is {format_duration(theirs)}"
 
     serverless = [task for each in (job, *job.children.values()) for task in each.all_tasks() if auto_optimized(task)]

@@ -1,9 +1,12 @@
 """The longest path that some one scenario runs: branch and bound, with the solver judging each path."""
 
 from collections.abc import Generator, Iterator, Mapping
+from functools import reduce
+from operator import and_
 
 from msgspec import Struct
 
+from wouldrun.rules.timing import end_times, least
 from wouldrun.symbolic.circuit import FALSE, TRUE
 from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.search import Search
@@ -49,25 +52,39 @@ class PathSearch:
         self._parents = model.plan.graph.parents
         self._latest: dict[str, int] = {}
         self._known: dict[str, list[Finish]] = {key: [] for key in weights}
+        self._works = list({model.tasks[key].works for key, weight in weights.items() if weight})
+        # The scenarios that the solver has found, a bit each, by the literals that hold in them.
+        self._solved = dict.fromkeys(self._works, 0) | {TRUE: -1}
+        self._next_bit = 1
+        self._conflicts: dict[int, list[frozenset[int]]] = {}  # for a literal, sets of others that rule it out
 
     def run(self, enough: int | None) -> Longest:
-        """Each task's latest end is settled in turn, so that those below it can prune by it."""
-        best, finished = Finish(0), True
-        everywhere = self._search.sampled([])
-        for task in self._model.plan.graph.order:
-            key = task.key
-            self._latest[key] = self._weights[key] + max(
-                [self._latest[parent] for parent in self._parents[key]], default=0
-            )
-            if not finished or (enough is not None and best.bound >= enough):
-                continue
-            try:
-                finish = self._finish((key, frozenset(), everywhere, -1))
-            except OutOfTime:
-                finished = False
-                continue
-            self._latest[key] = finish.bound
-            best = max(best, finish, key=lambda each: each.bound)
+        """Each task's latest end is settled in turn, so that those below it can prune by it.
+
+        A pass looks only for paths that reach its goal, and the goal comes down until one does. Ruling a path out is
+        far cheaper than showing that it runs.
+        """
+        graph, best, finished = self._model.plan.graph, Finish(0), True
+        after: dict[str, int] = {}  # the most that can follow a task
+        for task in reversed(graph.order):
+            after[task.key] = max([self._weights[key] + after[key] for key in graph.dependents[task.key]], default=0)
+        self._latest = end_times(graph, self._weights)
+        everywhere, allowance = self._search.sampled([]), 1  # how far the goal is below the bound, in percent
+        while finished and best.bound < (upper := least(max(self._latest.values()), enough) or 0):
+            goal, allowance = upper * (100 - allowance) // 100, allowance + 1
+            for key in (task.key for task in graph.order):
+                ready = max([self._latest[parent] for parent in self._parents[key]], default=0)
+                self._latest[key] = min(self._latest[key], self._weights[key] + ready)
+                to_beat = max(max(best.bound, goal) - after[key] - 1, -1)
+                if not finished or best.bound >= upper or self._latest[key] <= to_beat:
+                    continue
+                try:
+                    finish = self._finish((key, frozenset(), everywhere, to_beat))
+                except OutOfTime:
+                    finished = False
+                    continue
+                self._latest[key] = min(self._latest[key], finish.bound)
+                best = finish if finish.path and finish.bound > best.bound else best
         return Longest(max(self._latest.values()), list(best.path.literals()) if best.path else [], finished)
 
     def _finish(self, call: _Call) -> Finish:
@@ -102,8 +119,8 @@ class PathSearch:
                 bound = max(bound, taken + ready)
                 continue
             holds = self._search.sampled([literal])
-            if literal != TRUE and not samples & holds and not self._search.solve([literal, *assumed]):
-                reason.update(assumed.intersection(self._search.solver.core()))
+            if literal != TRUE and not samples & holds and (conflict := self._conflict(literal, assumed)) is not None:
+                reason.update(conflict)
                 continue
             if not parents:
                 bound, to_beat, path = taken, taken, Path(literal, None, holds)
@@ -119,12 +136,31 @@ class PathSearch:
         self._known[key].append(Finish(bound, frozenset(reason), path))
         return self._known[key][-1]
 
+    def _conflict(self, literal: int, assumed: frozenset[int]) -> frozenset[int] | None:
+        """Those of the assumed that rule the literal out, or None if they do not."""
+        known = self._conflicts.setdefault(literal, [])
+        conflict = next(filter(assumed.issuperset, known), None)
+        if conflict is None and not self._hold_together([literal, *assumed]):
+            known.append(conflict := assumed.intersection(self._search.solver.core()))
+        return conflict
+
+    def _hold_together(self, literals: list[int]) -> bool:
+        """A "yes" costs the solver far more than a "no", and one scenario says yes to many paths."""
+        if reduce(and_, map(self._solved.__getitem__, literals)):
+            return True
+        if not self._search.solve(literals):
+            return False
+        for literal in self._search.solver.holding(self._works):
+            self._solved[literal] |= self._next_bit
+        self._next_bit <<= 1
+        return True
+
     def _remembered(self, key: str, assumed: frozenset[int], samples: int, to_beat: int) -> Finish | None:
         fitting = [finish for finish in self._known[key] if finish.reason <= assumed]
         if beaten := [finish for finish in fitting if finish.bound <= to_beat]:
             return max(beaten, key=lambda finish: finish.bound)
         tightest = min(fitting, key=lambda finish: (finish.bound, finish.path is None), default=None)
         path = tightest.path if tightest else None
-        if path and (samples & path.samples or self._search.solve([*assumed, *path.literals()])):
+        if path and (samples & path.samples or self._hold_together([*assumed, *path.literals()])):
             return tightest
         return None

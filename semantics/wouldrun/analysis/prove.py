@@ -1,5 +1,6 @@
 """Whether a claim holds in every scenario."""
 
+from collections.abc import Callable
 from enum import StrEnum
 
 from msgspec import Struct
@@ -20,11 +21,12 @@ from wouldrun.model.status import Including, RuleSet, RunStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.logic import BOOLEANS
 from wouldrun.rules.rule_sets import Doubt, Rules
+from wouldrun.symbolic.circuit import Assignment
 from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.paths import without_indices
 from wouldrun.symbolic.search import Search
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop
-from wouldrun.symbolic.space import Scope, Space
+from wouldrun.symbolic.space import Inputs, Scope, Space
 from wouldrun.symbolic.witness import Replay, Undecided, Witness, Witnesses
 
 
@@ -75,6 +77,7 @@ class _Attempt:
         self.claims, self.when, self.then, self.model, self.search = claims, when, then, model, search
         self.witnesses = Witnesses(search, model)
         self.premise = claims.holds(model.circuit, model.ending, when, of_every=False)
+        self.found: Inputs | None = None  # the counterexample, if it came from the search
         self._breach = [self.premise, -claims.holds(model.circuit, model.ending, then, of_every=True)]
 
     def _meets(self, run: Variation) -> bool:
@@ -93,6 +96,7 @@ class _Attempt:
                 return Conclusion.REFUTED, None
             first = self.search.smallest_known(*self._breach)
             if found := self.witnesses.smallest(self._breach, self._breaks, first):
+                self.found = found[0]
                 return Conclusion.REFUTED, found[1][0]
         met = (usual and self._meets(usual.run)) or self._can_be_met(replayed)
         return Conclusion.PROVED if met else Conclusion.VACUOUS, None
@@ -104,6 +108,20 @@ class _Attempt:
             return self.witnesses.smallest([self.premise], self._meets) is not None
         except Undecided:
             return True  # what is proved holds either way
+
+    def bearing(self) -> Callable[[str, int], bool]:
+        """Which doubts could change the verdict: those in a counterexample, or else those above the claim's tasks."""
+        model, claims = self.model, self.claims
+        if model.space.has_gaps or model.space.may_surprise:
+            return lambda _, __: True
+        if self.found is not None:
+            holds = Assignment(model.circuit, self.found).holds
+            return lambda _, when: holds(when)
+        if any(term not in claims.paths for claim in (self.when, self.then) for term in claim.every_term()):
+            return lambda _, __: True
+        named = {path[0][0] for paths in claims.paths.values() for path in paths}
+        above = named | model.plan.graph.ancestors(named)
+        return lambda path, _: path in above
 
     def shown(self, replay: Replay) -> tuple[Witness, str]:
         instead = listing(dict.fromkeys(self.claims.breaches(replay.run.ending, self.then)), 4)
@@ -165,7 +183,12 @@ def prove(plan: Plan, when: Claim, then: Claim, scope: Scope, should_stop: Shoul
         instead=instead,
         unless=unless,
         complete=verdict is not Conclusion.UNDECIDED and not search.cut_short,
-        notes=[*notes, *notes_on([model], search.afresh() if model.space.has_gaps else search, other_answer)],
+        notes=[
+            *notes,
+            *notes_on(
+                [model], search.afresh() if model.space.has_gaps else search, other_answer, bears=attempt.bearing()
+            ),
+        ],
     )
 
 

@@ -1,6 +1,6 @@
 """Checking the design of every job in some sources."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from wouldrun.checks.checker import findings_of, info_of
 from wouldrun.checks.finding import Finding, Findings, InputError, Severity
 from wouldrun.checks.policy import PRODUCTION, Policy
 from wouldrun.checks.silencing import Comments
+from wouldrun.checks.subject import Subject
 from wouldrun.model.errors import Error
 from wouldrun.model.job import Job
 from wouldrun.model.source import Position
@@ -106,11 +107,18 @@ def reading_of(
 
 
 def run_checks(
-    inputs: CheckInputs, items: Iterable[WorkItem], policy: Policy, *, info: bool = True, to_count: bool = False
+    inputs: CheckInputs,
+    items: Iterable[WorkItem],
+    policy: Policy,
+    *,
+    info: bool = True,
+    to_count: bool = False,
+    visit: Callable[[WorkItem, Subject], None] | None = None,
 ) -> Findings:
     """`items` are some of `inputs`. Without `info`, checks that give only info may be left out.
 
-    If they are run just `to_count` them, running out of budget there leaves the answer complete.
+    If they are run just `to_count` them, running out of budget there leaves the answer complete. `visit` is for a
+    caller with more to ask of each job, which then need not be analysed twice.
     """
     comments, errors = Comments(inputs.texts), list(inputs.errors)
     findings: dict[object, Finding] = {}
@@ -138,6 +146,8 @@ def run_checks(
             subject, with_info = inputs.subject(item), info or policy.needs_info or comments.has_unused()
             found, complete = findings_of(subject, hints=with_info)
             found += info_of(subject) if to_count and not with_info else ()
+            if visit:
+                visit(item, subject)
         except Error as error:
             errors.append(error)
             continue

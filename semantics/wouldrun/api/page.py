@@ -76,7 +76,7 @@ def finished(jobs: Sequence[Studied], should_stop: ShouldStop, checked: Findings
             each.findings, each.checked = findings_of(
                 Subject(board.plan.job if board else each.job, around), hints=True
             )
-        each.overview = overview(Subject(each.job, around), None, ()) if jobs[1:] else None
+        each.overview = overview(Subject(each.job, around), None) if jobs[1:] else None
         with suppress(OutOfTime):
             scope = Scope(rules=rules, parameters=pinned)
             each.worst = duration(board.plan, scope, should_stop) if board and not should_stop() else None

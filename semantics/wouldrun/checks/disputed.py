@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -29,16 +30,20 @@ _UNDISPUTED = {
 
 
 def disputed_behaviour(subject: Subject) -> Iterator[Finding]:
-    model = subject.model
+    model, search, doubts = subject.model, subject.search, {}
     for task in subject.graph.order:
         rests_on = model.tasks[task.key].ending.rests_on
-        doubt = next((each for each in _ON_STARTING if each in rests_on), None)
-        if doubt is None or not subject.search.possible(rests_on[doubt]):
+        if doubt := next((each for each in _ON_STARTING if each in rests_on), None):
+            doubts[task.key] = doubt, rests_on[doubt]
+    # What no sample shows is mostly impossible, which one question settles for all of it.
+    rare = {when for _, when in doubts.values() if not search.sampled([when])}
+    some_rare = cache(lambda: search.possible(model.circuit.any(rare)))
+    for key, (doubt, when) in doubts.items():
+        task = subject.graph.tasks[key]
+        if when in rare and not (some_rare() and search.possible(when)):
             continue
         # A dispute further up can cancel this one out, and then another scenario is tried.
-        shown = _shown(subject, task, rests_on[doubt]) or _shown(
-            subject, task, rests_on[doubt], model.differs_from(model.other, task.key)
-        )
+        shown = _shown(subject, task, when) or _shown(subject, task, when, model.differs_from(model.other, key))
         if shown:
             witness, theirs = shown
             results = {model.rules.name: witness.task_statuses[task.key], model.rules.name.other: theirs}

@@ -1,8 +1,9 @@
 """What there is to know about a job at a glance."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from wouldrun.analysis.duration import Bounds, widest_for_time
 from wouldrun.checks.finding import Finding, InputError, Severity
@@ -34,7 +35,15 @@ class Overview(Struct, frozen=True, kw_only=True):
     task_on_failure: list[str]
     worst_case_seconds: float | None
     worst_case_known: bool
-    findings: list[dict[str, str]]
+    findings: list[dict[str, str]] = []
+
+    def with_findings(self, findings: Iterable[Finding], files: Collection[str]) -> "Overview":
+        """Those of them that are this job's, which is defined in `files`."""
+        own = (each for each in findings if each.job == self.job and each.file in files)
+        serious = [
+            {"check": each.check, "severity": each.severity} for each in own if each.severity is not Severity.INFO
+        ]
+        return replace(self, findings=serious)
 
 
 class Jobs(Struct, frozen=True):
@@ -44,12 +53,19 @@ class Jobs(Struct, frozen=True):
     skipped: list[InputError]
 
 
-def overview(subject: Subject, target: str | None, findings: Sequence[Finding]) -> Overview:
+def _worst_case(subject: Subject) -> int | None:
+    # The scenarios that the checks have built are enough to show that there is no bound, as most jobs have none.
+    if not subject.job.timeout_ms and any(Bounds(subject.model, subject.search).unbounded()):
+        return None
+    model = widest_for_time(subject.plan, Scope(rules=subject.around.rules, parameters=subject.parameters))
+    return Bounds(model, Search(model.space, model.valid, subject.around.should_stop)).worst()
+
+
+def overview(subject: Subject, target: str | None) -> Overview:
     job, worst, is_known = subject.job, None, subject.can_be_evaluated
     if is_known:
-        model = widest_for_time(subject.plan, Scope(rules=subject.around.rules, parameters=subject.parameters))
         try:
-            worst = Bounds(model, Search(model.space, model.valid, subject.around.should_stop)).worst()
+            worst = _worst_case(subject)
         except OutOfTime:
             is_known = False
     return Overview(
@@ -70,7 +86,4 @@ def overview(subject: Subject, target: str | None, findings: Sequence[Finding]) 
         ),
         worst_case_seconds=seconds(worst),
         worst_case_known=is_known,
-        findings=[
-            {"check": each.check, "severity": each.severity} for each in findings if each.severity is not Severity.INFO
-        ],
     )

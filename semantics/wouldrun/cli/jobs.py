@@ -1,8 +1,9 @@
 import click
 
-from wouldrun.api.check_inputs import CheckInputs
+from wouldrun.api.check_inputs import CheckInputs, WorkItem
 from wouldrun.api.checking import policy_of, reading_of, run_checks
-from wouldrun.checks.overview import Jobs, overview
+from wouldrun.checks.overview import Jobs, Overview, overview
+from wouldrun.checks.subject import Subject
 from wouldrun.cli.options import SourceFlags, budget_option, formats, profile_option, source_argument, source_options
 from wouldrun.cli.output import Exit, complain, exit_code, show, write
 from wouldrun.readers.settings import read_settings
@@ -23,12 +24,15 @@ def command(source: str, flags: SourceFlags, profile: str | None, budget: float,
     inputs = CheckInputs([source], reading_of(settings, policy, budget, False, **flags.keywords()))
     if inputs.errors and not inputs.items:
         raise inputs.errors[0]
-    checked, listed = run_checks(inputs, inputs.items, policy, info=False), []
-    for item in {item.identity: item for item in reversed(inputs.items)}.values():
-        files = {*item.source.texts, item.source.file}
-        findings = [each for each in checked.findings if each.job == item.job.key and each.file in files]
-        listed.append(overview(inputs.subject(item), item.source.target, findings))
-    answer = Jobs(listed[::-1], checked.complete, checked.errors, checked.skipped)
+    listed: dict[object, tuple[Overview, set[str]]] = {}
+
+    def visit(item: WorkItem, subject: Subject) -> None:
+        if item.identity not in listed:
+            listed[item.identity] = overview(subject, item.source.target), {*item.source.texts, item.source.file}
+
+    checked = run_checks(inputs, inputs.items, policy, info=False, visit=visit)
+    jobs = [each.with_findings(checked.findings, files) for each, files in listed.values()]
+    answer = Jobs(jobs, checked.complete, checked.errors, checked.skipped)
     if form == "mermaid":
         from wouldrun.reports.mermaid import jobs_mermaid
 

@@ -1,6 +1,8 @@
 """A job made ready to evaluate, or refused with all its faults."""
 
 from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
 
 from msgspec import Struct
 
@@ -10,11 +12,16 @@ from wouldrun.model.graph import Graph, reachable
 from wouldrun.model.job import Job
 
 
-class Plan(Struct, frozen=True):
+class Plan(Struct, frozen=True, dict=True):
     job: Job
     graph: Graph
     child_graphs: Mapping[str, Graph]  # callers first. A child that cannot be evaluated has none.
     faults: tuple[Fault, ...]  # those that do not stop a simulation
+
+    @cached_property
+    def precedents(self) -> dict[object, Any]:
+        """What the evaluator keeps from one run to the next."""
+        return {}
 
 
 def all_faults(job: Job, graph: Graph) -> list[Fault]:

@@ -1,8 +1,10 @@
 """An If/else task that has started."""
 
+from msgspec.structs import replace
+
 from wouldrun.evaluator.plain import Started, at_once
 from wouldrun.evaluator.questions import Question, guess, parts_of, question_of
-from wouldrun.evaluator.state import Ended, Remark, RunState
+from wouldrun.evaluator.state import Ended, RunState
 from wouldrun.evaluator.values import Absent, lookup_for, value_at
 from wouldrun.model.cause import Cause, Why
 from wouldrun.model.status import TaskStatus
@@ -19,30 +21,28 @@ def evaluate_condition(state: RunState, started: Started) -> Ended:
     if results and (status := STATUS_OF[results[0]]) is not TaskStatus.SUCCESS:
         ending = if_else.end(BOOLEANS, rules, {}, {status: True})
         return at_once(started, ending, Cause("COND-8", Why.SCRIPTED_RESULT, (status,)))
-    result, cause = _compared(state, started)
-    return at_once(started, if_else.end(BOOLEANS, rules, {result: True}, {}), cause)
+    result, cause, guessed = _compared(state, started)
+    return replace(at_once(started, if_else.end(BOOLEANS, rules, {result: True}, {}), cause), guessed=guessed)
 
 
-def _compared(state: RunState, started: Started) -> tuple[Result, Cause]:
+def _compared(state: RunState, started: Started) -> tuple[Result, Cause, Question | None]:
     task, branch, condition = started.task, started.script.branch, started.task.condition
     assert condition
     lookup = lookup_for(state, task.key, task)
     left, right = (resolve(text, lookup, state.scope + task.key) for text in (condition.left, condition.right))
     asked = question_of(parts_of(left), condition.op, parts_of(right))
-    settled = state.world.settled.setdefault(asked.subject, {}) if isinstance(asked, Question) else {}
     if branch is not None:
         if isinstance(asked, Question):
-            settled.setdefault(asked, Result.of(branch))
-        return Result.of(branch), Cause("COND-1", Why.SCRIPTED_BRANCH, (Result.of(branch),))
+            state.world.settle(asked, Result.of(branch))
+        return Result.of(branch), Cause("COND-1", Why.SCRIPTED_BRANCH, (Result.of(branch),)), None
     for supplier, reference in value_references(state.graph, task.key, task):
         if not isinstance(value_at(state, supplier, reference), str | bool | Absent):
-            return Result.UNUSABLE, Cause("COND-1", Why.NOT_A_SCALAR, (reference,))
+            return Result.UNUSABLE, Cause("COND-1", Why.NOT_A_SCALAR, (reference,)), None
     if isinstance(asked, Question):
-        if asked not in settled:
-            settled[asked] = guess(asked, settled)
-        state.remark(Remark.GUESSED_BRANCH, task.key, settled[asked])
-        return settled[asked], Cause("COND-1", Why.GUESSED, ((right if left.known else left).text, settled[asked]))
+        settled = state.world.settled.get(asked.subject, {})
+        result = settled[asked] if asked in settled else guess(asked, settled)
+        return result, Cause("COND-1", Why.GUESSED, ((right if left.known else left).text, result)), asked
     if asked is Result.NOT_A_NUMBER:
         word = max((left, right), key=lambda operand: (number_in(operand.text) is None, operand.known))
-        return asked, Cause("COND-3", Why.NOT_A_NUMBER, (condition.op, word.text))
-    return asked, Cause("COND-1", Why.COMPARED, (left.text, condition.op, right.text, asked))
+        return asked, Cause("COND-3", Why.NOT_A_NUMBER, (condition.op, word.text)), None
+    return asked, Cause("COND-1", Why.COMPARED, (left.text, condition.op, right.text, asked)), None

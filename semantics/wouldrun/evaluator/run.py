@@ -11,6 +11,7 @@ from wouldrun.evaluator.for_each import run_loop
 from wouldrun.evaluator.if_else import evaluate_condition
 from wouldrun.evaluator.notifications import notifications_of, unreported_failures
 from wouldrun.evaluator.plain import Started, at_once, do_work, not_started, stopped_before_start
+from wouldrun.evaluator.precedents import Bounds, Precedents, precedents_for
 from wouldrun.evaluator.run_job import call
 from wouldrun.evaluator.state import Ended, Played, Remark, RunState
 from wouldrun.evaluator.values import Absent, missing_value, value_at
@@ -65,9 +66,25 @@ class Progress:
         self.rules = JobRun(
             BOOLEANS, state.world.rules, state.job, state.graph, _Scripted(state), times_out, state.selection
         )
+        self.precedents = precedents_for(state, blames=blames)
 
     def begin(self, task: Task) -> tuple[Start[bool], Started] | None:
         """Most tasks end here and now. A loop or a Run Job task that starts is returned, for `play_out`."""
+        if not self.precedents or (case := self.precedents.case_of(self.state, task)) is None:
+            return self._begin(task)
+        ended, settled = self.precedents.ended.get(case), self.state.world.settled
+        # A guess has to agree with the earlier ones on its subject, so only the first is a precedent.
+        if ended and not (ended.guessed and ended.guessed.subject in settled):
+            self.rules.keep(task.key, ended.ending)
+            self._record(ended)
+            return None
+        subjects = len(settled)
+        self._begin(task)
+        if not (ended := self.state.ended[task.key]).guessed or len(settled) > subjects:
+            self.precedents.keep(self.state, case, ended)
+        return None
+
+    def _begin(self, task: Task) -> tuple[Start[bool], Started] | None:
         state, key = self.state, task.key
         ends = [state.ended[parent].at_ms for parent in state.graph.parents[key]]
         at = None if None in ends else max(filter(None, ends), default=state.start_ms)
@@ -118,6 +135,9 @@ class Progress:
         if key in state.earlier:
             ended = replace(ended, earlier_attempts=state.earlier[key].executions)
         state.ended[key] = ended
+        if ended.guessed:
+            state.world.settle(ended.guessed, result := ended.run.cause.details[-1])
+            state.remark(Remark.GUESSED_BRANCH, key, result)
         for doubt in ended.ending.rests_on:
             state.remark(doubt, key)
         for each in ended.ending.iterations:
@@ -156,14 +176,25 @@ async def play_run(state: RunState) -> Played:
     advance()
     await all_ended
     ending = progress.rules.finish()
-    return Played(_summary(state, ending), ending)
+    return Played(_summary(state, ending, progress.precedents), ending)
 
 
-def _summary(state: RunState, ending: RunEnding[bool]) -> Run:
+def _bounds(state: RunState, precedents: Precedents | None) -> Bounds:
+    disabled = TaskStatus.DISABLED
+    idle = state.kept.union([key for key, ended in state.ended.items() if ended.run.status is disabled])
+    if precedents and precedents.bounds and precedents.bounds.idle == idle:
+        return precedents.bounds
+    tasks = state.world.worst_cases.of_tasks(state.job, state.graph, state.parameters, idle, state.outside)
+    bounds = Bounds(idle, tasks, run_bound(state.job, state.graph, tasks))
+    if precedents:
+        precedents.bounds = bounds
+    return bounds
+
+
+def _summary(state: RunState, ending: RunEnding[bool], precedents: Precedents | None) -> Run:
     graph, world, status = state.graph, state.world, sole(ending.statuses)
-    idle = state.kept.union(key for key, ended in state.ended.items() if ended.run.status is TaskStatus.DISABLED)
-    bounds = world.worst_cases.of_tasks(state.job, graph, state.parameters, idle, state.outside)
-    tasks = {key: replace(state.ended[key].run, worst_case_ms=bounds[key]) for key in graph.tasks}
+    bounds = _bounds(state, precedents)
+    tasks = {key: replace(state.ended[key].run, worst_case_ms=bounds.tasks[key]) for key in graph.tasks}
     end = None if status is RunStatus.RUNNING else max(ended.at_ms or 0 for ended in state.ended.values())
     for key, task in tasks.items():
         if task.worst_case_ms is not None and (task.end_ms or 0) - (task.start_ms or 0) > task.worst_case_ms:
@@ -183,7 +214,7 @@ def _summary(state: RunState, ending: RunEnding[bool]) -> Run:
         cause=cause,
         tasks=tasks,
         duration_ms=None if end is None else end - state.start_ms,
-        worst_case_ms=run_bound(state.job, graph, bounds),
+        worst_case_ms=bounds.run,
         repair_set=[]
         if end is None
         else repair_set(world.rules, graph, {key: run.status for key, run in tasks.items()}),

@@ -58,6 +58,13 @@ class Ended(Struct, frozen=True):
     at_ms: int | None  # when its dependents may go on; None for never
     script: Script = UNSCRIPTED  # for its values
     earlier_attempts: int = 0
+    guessed: Question | None = None  # of an If/else that nothing decides. The result ends its cause.
+
+    @property
+    def effect(self) -> tuple[object, ...]:
+        """All that a dependent sees of it, unless that reads a value or a state."""
+        ending = self.ending
+        return *ending.statuses, ending.true, ending.cut, ending.endless, self.at_ms
 
     @property
     def executions(self) -> int:
@@ -89,6 +96,7 @@ class World:
         self.clock = Clock()
         self.children = plan.job.children
         self.child_graphs = plan.child_graphs
+        self.precedents = plan.precedents
         self.queues = {
             key: RunQueue(self.clock, self.children[key], rank) for rank, key in enumerate(plan.child_graphs)
         }
@@ -98,6 +106,9 @@ class World:
         self._iterations = 0
         self._child_runs = 0
         self._child_task_runs = 0
+
+    def settle(self, question: Question, result: Result) -> None:
+        self.settled.setdefault(question.subject, {}).setdefault(question, result)
 
     def count_iterations(self, count: int) -> None:
         self._iterations += count

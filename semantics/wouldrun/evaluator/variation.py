@@ -16,9 +16,8 @@ from wouldrun.model.scenario import UNSCRIPTED, Scenario
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.rules.ending import RunEnding
 from wouldrun.rules.logic import sole
-from wouldrun.rules.references import references_in
 from wouldrun.rules.rule_sets import Rules
-from wouldrun.rules.task_values import upstream_of
+from wouldrun.rules.task_values import tasks_read
 
 
 class Variation(Struct, frozen=True):
@@ -82,10 +81,8 @@ class Variations:
     def _readers(self) -> dict[str, list[str]]:
         readers: dict[str, list[str]] = {}
         for task in self._plan.job.tasks:
-            for text in {*task.templates, *task.body.templates}:
-                for reference in references_in(text):
-                    if supplier := upstream_of(self._plan.graph, task.key, reference):
-                        readers.setdefault(supplier, []).append(task.key)
+            for supplier in tasks_read(self._plan.graph, task) if task.templates or task.for_each else ():
+                readers.setdefault(supplier, []).append(task.key)
         return readers
 
 
@@ -96,4 +93,4 @@ def _go_through(progress: Progress, task: Task) -> Ended:
 
 
 def _effect(ended: Ended) -> tuple[object, ...]:
-    return ended.run.status, ended.run.branch, ended.run.attempts, ended.ending.cut, ended.at_ms, ended.script
+    return ended.effect, ended.run.attempts, ended.script

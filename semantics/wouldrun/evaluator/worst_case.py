@@ -138,6 +138,8 @@ class WorstCases:
 
     def competition(self, graph: Graph, task: Task, outside: Calls | None) -> Calls:
         """The calls that can be in flight beside one of this task's, its own other iterations included."""
+        if task.body.child not in self._children:
+            return _NO_CALLS
         return self._rivals(graph, task, outside) + self._sibling_calls(task)
 
     def _rivals(self, graph: Graph, task: Task, outside: Calls | None) -> Calls:

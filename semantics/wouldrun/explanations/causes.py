@@ -1,6 +1,7 @@
 """The words for each cause. The HTML page fills in the same templates."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -68,6 +69,8 @@ def in_words(run: Run) -> Run:
 
 
 def with_reason(task: TaskRun) -> TaskRun:
+    if not (task.iterations or task.child):
+        return replace(task, reason=reason(task.cause))
     iterations = task.iterations and [with_reason(each) for each in task.iterations]
     return replace(task, reason=reason(task.cause), iterations=iterations, child=task.child and in_words(task.child))
 
@@ -97,10 +100,15 @@ def verdict_template(verdict: Verdict, run_if: RunIf, *, is_root: bool) -> str:
     return f"needs {run_if.label}, but {{}}"
 
 
+@lru_cache(4096)  # a loop of scenarios meets the same causes again and again
+def _verdict(cause: Cause) -> str:
+    return verdict_template(*cause.details, is_root=not cause.blamed).format(what_they_did(cause.blamed))
+
+
 def reason(cause: Cause) -> str:
+    if cause.why is Why.VERDICT:
+        return _verdict(cause)
     match cause.why, cause.details:
-        case Why.VERDICT, (verdict, run_if):
-            return verdict_template(verdict, run_if, is_root=not cause.blamed).format(what_they_did(cause.blamed))
         case Why.RUN_STATUS, (status, leaves):
             return _run_template(cause, status, leaves).format(what_they_did(cause.blamed), leaves=listing(leaves))
         case Why.ATTEMPTS, (policy, attempts):

@@ -53,7 +53,7 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
             "RUNJOB-1a",
             f"A chain of four jobs is assumed to be supported: {' -> '.join(chain)}. The limit may be three.",
         )
-    if both := [task.key for task in job.tasks if _takes_both_outcomes(task)]:
+    if both := [task.key for task in job.tasks if task.depends_on[1:] and _takes_both_outcomes(task)]:
         text = "depending on both outcomes of one If/else is assumed to be allowed. It may be rejected."
         yield Note("COND-6", f"{listing(both)}: {text}")
     if job.is_continuous:
@@ -82,7 +82,7 @@ def _values_from_outside(child: Job, graph: Graph) -> Iterator[Fault]:
 
 def _takes_both_outcomes(task: Task) -> bool:
     branches = {(edge.task_key, edge.outcome) for edge in task.depends_on if edge.outcome}
-    return len(branches) > len({key for key, _ in branches})
+    return len(branches) > 1 and len(branches) > len({key for key, _ in branches})
 
 
 def scenario_notes(job: Job, scenario: Scenario, run: Run) -> Iterator[Note]:

@@ -49,7 +49,7 @@ class Why(Enum):
     CALLER_STOPPED = auto()
 
 
-class Cause(Struct, frozen=True):
+class Cause(Struct, frozen=True, cache_hash=True):
     rule: str
     why: Why
     details: tuple[Any, ...] = ()

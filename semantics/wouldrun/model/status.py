@@ -51,7 +51,10 @@ class Operator(StrEnum):
     @property
     def symbol(self) -> str:
         """As the Jobs UI shows it."""
-        return dict(zip(Operator, ("==", "!=", ">", ">=", "<", "<="), strict=True))[self]
+        return _SYMBOLS[self]
+
+
+_SYMBOLS = dict(zip(Operator, ("==", "!=", ">", ">=", "<", "<="), strict=True))
 
 
 class RuleSet(StrEnum):

@@ -73,6 +73,13 @@ def aligned(headers: Sequence[str], rows: Iterable[Sequence[str]], style: str = 
     return tabulate(rows, headers, style, disable_numparse=True, preserve_whitespace=True).split("\n")
 
 
+def _padded(headers: list[str], rows: list[list[str]]) -> list[str]:
+    """As `aligned` does it. Importing tabulate would take a quarter of a typical command's time."""
+    widths = [max([len(header) + 2, *(len(row[index]) for row in rows)]) for index, header in enumerate(headers)]
+    lines = (headers, ["-" * width for width in widths], *rows)
+    return ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in lines]
+
+
 def grid_lines(grid: Grid, width: int) -> list[str]:
     """The last column wraps beside the others or, if they leave it no room, below them."""
     headers = [one_line(header) for header in grid.headers]
@@ -89,11 +96,11 @@ def grid_lines(grid: Grid, width: int) -> list[str]:
             for cells, row in zip(rows, grid.rows, strict=True)
             for index, line in enumerate(wrapped(row[-1], room))
         ]
-        return [line.rstrip() for line in aligned(headers, lines)]
+        return _padded(headers, lines)
     first = max(width - sum(widths[1:]), 12)
-    head, rule, *body = aligned(headers[:-1], [[cells[0][:first], *cells[1:]] for cells in rows])
+    head, rule, *body = _padded(headers[:-1], [[cells[0][:first], *cells[1:]] for cells in rows])
     out = [head, rule]
     for line, cells, row in zip(body, rows, grid.rows, strict=True):
-        out += [line.rstrip(), *(wrapped(cells[0][first:], width) if cells[0][first:] else ())]
+        out += [line, *(wrapped(cells[0][first:], width) if cells[0][first:] else ())]
         out += [f"    {part}" for part in wrapped(row[-1], width - 4) if part]
     return out

@@ -1,7 +1,8 @@
 """The operations that the rules are written over, so that one text serves one scenario and all of them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
+from operator import not_
 from typing import Protocol, TypeAlias, TypeVar
 
 Bit = TypeVar("Bit")
@@ -28,15 +29,10 @@ class Logic(Protocol[Bit]):
 
 class Booleans:
     true, false = True, False
-
-    def all(self, bits: Iterable[bool], /) -> bool:
-        return all(bits)
-
-    def any(self, bits: Iterable[bool], /) -> bool:
-        return any(bits)
-
-    def not_(self, bit: bool, /) -> bool:
-        return not bit
+    # The built-in functions, which spare a call each.
+    all: Callable[[Iterable[bool]], bool] = all
+    any: Callable[[Iterable[bool]], bool] = any
+    not_: Callable[[bool], bool] = not_
 
     def merged(self, some: Iterable[Cases[Name, bool]], /) -> dict[Name, bool]:
         return dict.fromkeys(chain.from_iterable(some), True)
@@ -47,7 +43,9 @@ BOOLEANS = Booleans()
 
 def cases(logic: Logic[Bit], pairs: Iterable[tuple[Name, Bit]]) -> dict[Name, Bit]:
     """A name holds when any of its bits does."""
-    false, found, repeated = logic.false, dict[Name, Bit](), dict[Name, list[Bit]]()
+    found: dict[Name, Bit] = {}
+    repeated: dict[Name, list[Bit]] = {}
+    false = logic.false
     for name, bit in pairs:
         if bit is false:
             continue

@@ -147,7 +147,8 @@ def resolve(text: str, lookup: Lookup = lambda _: None, path: str = "") -> Resol
     """For the task at `path`."""
     if "{" not in text:
         return Resolved(text)
-    shown, parts = [], list[str | Unknown]()
+    shown: list[str] = []
+    parts: list[str | Unknown] = []
     for index, piece in enumerate(BRACES.split(text)):
         written = f"{{{{{piece}}}}}" if index % 2 else piece
         reference = parse_reference(piece) if index % 2 else None

@@ -13,22 +13,23 @@ def needs_repair(
     logic: Logic[Bit], rules: Rules, graph: Graph, statuses: Mapping[str, Cases[TaskStatus, Bit]]
 ) -> dict[str, Bit]:
     """Whether each task is in the default repair set."""
-    unsuccessful = {
-        key: logic.any([bit for status, bit in statuses[key].items() if status in FAILED_OR_CANCELED])
-        for key in graph.tasks
-    }
-    if not rules.documented or not any(TaskStatus.EXCLUDED in each for each in statuses.values()):
+    unsuccessful = dict.fromkeys(graph.tasks, logic.false)
+    for key in graph.tasks:
+        if not FAILED_OR_CANCELED.isdisjoint(statuses[key]):
+            unsuccessful[key] = logic.any(
+                [bit for status, bit in statuses[key].items() if status in FAILED_OR_CANCELED]
+            )
+    excluded = TaskStatus.EXCLUDED
+    if not rules.documented or not any(excluded in each for each in statuses.values()):
         return unsuccessful
     tainted: dict[str, Bit] = {}
     selected = dict(unsuccessful)
     for task in graph.order:
         key = task.key
-        below_failure = logic.any([tainted[parent] for parent in graph.parents[key]])
+        below_failure = logic.any(map(tainted.__getitem__, graph.parents[key]))
         tainted[key] = logic.any((unsuccessful[key], below_failure))
-        if TaskStatus.EXCLUDED in statuses[key]:
-            selected[key] = logic.any(
-                (unsuccessful[key], logic.all((statuses[key][TaskStatus.EXCLUDED], below_failure)))
-            )
+        if excluded in statuses[key]:
+            selected[key] = logic.any((unsuccessful[key], logic.all((statuses[key][excluded], below_failure))))
     return selected
 
 

@@ -60,6 +60,7 @@ class Situation(NamedTuple, Generic[Bit]):
     turned_off: Bit
     cut: Bit
     endless: Bit
+    is_lone: bool = False  # it has one dependency, which is never disabled
 
 
 class Start(Struct, Generic[Bit], frozen=True):
@@ -83,7 +84,7 @@ def judge(logic: Logic[Bit], rules: Rules, at: Situation[Bit]) -> Decision[Bit]:
     elif all(bit is false for bit in some):  # PART-3, REPAIR-6: none of its dependencies counts
         verdicts, doubts = {Verdict.STARTS: logic.true}, {}
     else:
-        verdicts, doubts = run_if.decide(logic, rules, at.run_if, some, at.canceled_first)
+        verdicts, doubts = run_if.decide(logic, rules, at.run_if, some, at.canceled_first, is_lone=at.is_lone)
     if at.is_partial:
         skipped = logic.not_(verdicts.get(Verdict.STARTS, false))
         doubts = {**doubts, Doubt.RUN_IF_IN_PARTIAL_RUN: skipped}
@@ -189,6 +190,7 @@ class JobRun(Generic[Bit]):
             turned_off,
             cut,
             endless,
+            len(counted) == 1 and Edge.DISABLED not in classes,
         )
 
     def edge(self, edge: Dependency) -> dict[Edge, Bit]:

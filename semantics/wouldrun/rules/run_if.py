@@ -74,7 +74,10 @@ Decision = tuple[Cases[Verdict, Bit], Cases[Doubt, Bit]]  # exactly one verdict,
 
 def edge_from(logic: Logic[Bit], ending: Ending[Bit], outcome: str | None) -> dict[Edge, Bit]:
     """The class of a dependency on a task that ended so. `outcome` is the one that it names, of an If/else."""
-    classes = cases(logic, [(EDGE_OF[status], bit) for status, bit in ending.statuses.items() if status in EDGE_OF])
+    classes: dict[Edge, Bit] = {}
+    for status, bit in ending.statuses.items():
+        if edge := EDGE_OF.get(status):
+            classes[edge] = logic.any((classes[edge], bit)) if edge in classes else bit
     if outcome is None:
         return classes
     succeeded, excluded = classes.pop(Edge.SUCCESS, logic.false), classes.pop(Edge.EXCLUDED, logic.false)
@@ -108,14 +111,16 @@ def is_met(logic: Logic[Bit], run_if: RunIf, some: Edges[Bit]) -> Bit:
             return logic.not_(some.success)
 
 
-def decide(logic: Logic[Bit], rules: Rules, run_if: RunIf, some: Edges[Bit], canceled_first: Bit) -> Decision[Bit]:
-    """For a task with dependencies, which disabling has spared."""
+def decide(
+    logic: Logic[Bit], rules: Rules, run_if: RunIf, some: Edges[Bit], canceled_first: Bit, *, is_lone: bool = False
+) -> Decision[Bit]:
+    """For a task with dependencies, which disabling has spared. Its doubts are all about a mix of them."""
     all_, any_, not_, false = logic.all, logic.any, logic.not_, logic.false
     bad = any_((some.failed, some.canceled))
     # RUNIF-3: with no live dependency, the task is excluded under any condition.
     live = any_((some.success, bad, some.disabled, not_(any_((some.excluded, some.unmatched)))))
     met, doubts = is_met(logic, run_if, some), []
-    if some.excluded is not false:  # RUNIF-6
+    if some.excluded is not false and not is_lone:  # RUNIF-6
         as_success = is_met(logic, run_if, some._replace(success=any_((some.success, some.excluded)), excluded=false))
         doubts.append((Doubt.EXCLUDED_IS_SUCCESS, all_((live, differ(logic, met, as_success)))))
         met = as_success if rules.follows_documentation(Doubt.EXCLUDED_IS_SUCCESS) else met
@@ -131,7 +136,7 @@ def decide(logic: Logic[Bit], rules: Rules, run_if: RunIf, some: Edges[Bit], can
             (Verdict.UNMET, all_((live, not_(met), not_(inherits)))),
         ],
     )
-    if some.canceled is some.unmatched is some.disabled is false:
+    if is_lone or some.canceled is some.unmatched is some.disabled is false:
         return verdicts, cases(logic, doubts)
     for doubt, when, alternative in (
         (

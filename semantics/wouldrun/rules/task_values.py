@@ -21,6 +21,12 @@ def upstream_of(graph: Graph, key: str, reference: Reference) -> str | None:
     return named if graph.is_upstream(named, of=key) else None
 
 
+def tasks_read(graph: Graph, task: Task) -> list[str]:
+    """The upstream tasks whose values or states this one refers to, or the one that is nested in it."""
+    references = (each for text in (*task.templates, *task.body.templates) for each in references_in(text))
+    return list(dict.fromkeys(key for each in references if (key := upstream_of(graph, task.key, each))))
+
+
 def value_references(graph: Graph, key: str, reader: Task) -> list[tuple[str, Reference]]:
     """The values that `reader` needs, with their suppliers. `reader` is task `key`, or is nested in it."""
     return [

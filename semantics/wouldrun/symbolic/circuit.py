@@ -1,7 +1,8 @@
 """A circuit of AND gates, which the rules are traced into. A literal is a node's number, or its negation."""
 
-from collections.abc import Collection, Iterable, MutableMapping, Sequence
-from operator import neg
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
+from functools import reduce
+from operator import neg, or_
 
 from wouldrun.rules.logic import Cases, Name, cases
 
@@ -22,10 +23,28 @@ class Circuit:
         return len(self.gates) - 1
 
     def all(self, literals: Iterable[int], /) -> int:
+        if type(literals) is tuple and len(literals) == 2:
+            return self._both(*literals)
         return self._gate(set(literals))
 
     def any(self, literals: Iterable[int], /) -> int:
+        if type(literals) is tuple and len(literals) == 2:
+            return -self._both(-literals[0], -literals[1])
         return -self._gate(set(map(neg, literals)))
+
+    def _both(self, one: int, other: int) -> int:
+        """Most gates have two operands, and need no set."""
+        if one in (TRUE, other) or other == FALSE:
+            return other
+        if other == TRUE or one == FALSE:
+            return one
+        if one == -other:
+            return FALSE
+        key = (one, other) if one < other else (other, one)
+        number = self._numbers.setdefault(key, len(self.gates))
+        if number == len(self.gates):
+            self.gates.append(key)
+        return number
 
     def _gate(self, operands: set[int]) -> int:
         if FALSE in operands:
@@ -78,6 +97,21 @@ class Circuit:
             for literal in operands:
                 value &= values[literal] if literal > 0 else ones ^ values[-literal]
             values[node] = value
+
+    def refuted(self, literals: Sequence[int], inputs: Mapping[int, int], ones: int) -> int:
+        """The scenarios in which some literal is false whatever the inputs that are not given. It may miss some."""
+        sure = {TRUE: ones, FALSE: 0}  # by literal
+        for node in self.cone(literals, (TRUE,)):
+            holds = fails = 0
+            if operands := self.gates[node]:
+                holds = ones
+                for literal in operands:
+                    holds &= sure[literal]
+                    fails |= sure[-literal]
+            elif node in inputs:
+                holds, fails = inputs[node], ones ^ inputs[node]
+            sure[node], sure[-node] = holds, fails
+        return reduce(or_, [sure[-literal] for literal in literals], 0)
 
 
 def mask_of(literal: int, values: MutableMapping[int, int], ones: int) -> int:

@@ -1,6 +1,6 @@
 """Finding scenarios: any, the smallest, and all those with one failure."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import and_
 
@@ -76,14 +76,23 @@ class Search:
         if mask & self.samples.no_failure:
             return self.with_fewer_flips(found, *literals)
         try:
-            if mask & self.samples.one_failure and (
-                self.samples.has_every_branch or not self.solve([*literals, -self._any_failure])
-            ):
+            if mask & self.samples.one_failure and self._needs_a_failure(literals):
                 return self.with_fewer_flips(found, *literals)
             return self._preferring(self._fewest_failures(literals), self._plain_choices())
         except OutOfTime:
             self.cut_short = True
             return found
+
+    def _needs_a_failure(self, literals: Sequence[int]) -> bool:
+        """For literals that no sample meets without one."""
+        if self.samples.has_every_branch:
+            return True
+        # Loading a large circuit into the solver takes longer than following the plain consequences.
+        if "solver" not in self.__dict__:
+            unfailing = {node: 0 for nodes in self.space.failures.values() for node in nodes}
+            if any(self.space.circuit.refuted([literal], unfailing, 1) for literal in literals):
+                return True
+        return not self.solve([*literals, -self._any_failure])
 
     def with_fewer_flips(self, found: Inputs, *literals: int) -> Inputs:
         """A sample may take the unusual branch of every condition, where a few or just one would do."""
@@ -166,6 +175,25 @@ class Search:
             self._at_most[failures] = -self.space.circuit.at_least(failures + 1, list(self.failing.values()))
         return self._at_most[failures]
 
+    def _alone(self, keys: Iterable[str]) -> tuple[list[tuple[str, int]], dict[int, int], int]:
+        """A scenario for each way in which one of them can fail: its key and input, the inputs' masks, and all bits."""
+        ways = [(key, node) for key in keys for node in self.space.failures[key]]
+        values = {node: 0 for nodes in self.space.failures.values() for node in nodes}
+        return ways, values | {node: 1 << bit for bit, (_, node) in enumerate(ways)}, (1 << len(ways)) - 1
+
+    def _may_meet_alone(self, goal: int, keys: Iterable[str]) -> set[str]:
+        """Those whose failure does not plainly miss the goal, whatever the branches."""
+        ways, values, ones = self._alone(keys)
+        return {ways[bit][0] for bit in bits(ones ^ self.space.circuit.refuted([goal], values, ones))}
+
+    def _meeting_alone(self, goal: int, keys: Iterable[str], flips: Inputs) -> dict[str, Inputs]:
+        """Those whose failure meets the goal on these branches."""
+        ways, values, ones = self._alone(keys)
+        values |= dict.fromkeys(flips, ones)
+        self.space.circuit.evaluate(self.space.circuit.cone([goal, self.valid]), values, ones)
+        met = bits(mask_of(goal, values, ones) & mask_of(self.valid, values, ones))
+        return {ways[bit][0]: flips | {ways[bit][1]} for bit in reversed(list(met))}
+
     def single_failures(self, goal: int, keys: Collection[str]) -> Iterator[tuple[str, Inputs]]:
         """Each of `keys` whose failure alone, with some choice of branches, meets the goal."""
         self.check_time()
@@ -177,10 +205,14 @@ class Search:
                 yield key, self.samples.scenario(bit)
         if self.samples.has_every_single_failure:
             return
-        left = {key: literal for key, literal in self.failing.items() if key in keys and key not in seen}
-        among = self.space.circuit.any(left.values())
-        required = [goal, self.at_most(1), among]
+        unseen = [key for key in self.failing if key in keys and key not in seen]
+        possible = set(unseen) if not unseen or "solver" in self.__dict__ else self._may_meet_alone(goal, unseen)
+        left = {key: self.failing[key] for key in unseen if key in possible}
+        required = [goal, self.at_most(1), self.space.circuit.any(left.values())] if left else []
         while left and self.solve(required):
             (key,) = self.space.failed_in(self.solver.true_inputs())
-            yield key, self._preferring([*required, left[key]], self._plain_choices())
-            required.append(-left.pop(key))
+            found = {key: self._preferring([*required, left[key]], self._plain_choices())}
+            if not self.space.has_gaps:  # or else some scenarios may have been forbidden
+                found = self._meeting_alone(goal, left, found[key].difference(self.space.failures[key])) | found
+            yield from found.items()
+            required += [-left.pop(each) for each in found]

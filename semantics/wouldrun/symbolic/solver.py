@@ -23,7 +23,8 @@ class Solver:
         self._circuit = circuit
         self._sat = Cadical195()
         # Chronological backtracking can chain conflicts for minutes on a large job, with no look at the slice's end.
-        self._sat.configure({"chrono": 0})
+        # With a first guess of false, few tasks fail, which is near to most answers.
+        self._sat.configure({"chrono": 0, "phase": 0, "stabilize": 0})
         self._sat.add_clause([TRUE])
         self._loaded = {TRUE}
         self._inputs: list[int] = []
@@ -63,6 +64,11 @@ class Solver:
     def true_inputs(self) -> frozenset[int]:
         model = self._sat.get_model()
         return frozenset(node for node in self._inputs if node <= len(model) and model[node - 1] > 0)
+
+    def holding(self, literals: Iterable[int]) -> list[int]:
+        """Those that the last "yes" met, of the literals that the solver has been given."""
+        model = self._sat.get_model()
+        return [each for each in literals if abs(each) in self._loaded and model[abs(each) - 1] == each]
 
     def core(self) -> list[int]:
         """The assumptions to blame for the last "no"."""

@@ -5,6 +5,7 @@ the wide side, so a scenario that does not fit them is out of reach, and one tha
 """
 
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from msgspec import Struct
 
@@ -68,6 +69,8 @@ class Timing:
         self._model, self._holds = model, holds
         self._worst = model.space.worst_cases(model.paths, model.rules)
         self._spans: dict[str, Span] = {}
+        # Each is asked several times about one step.
+        self.tries, self._attempt_bound = cache(self._tries), cache(self._bound_of_attempt)
 
     def option(self, step: Step) -> tuple[Option, int]:
         return next(each for each in self._model.space.work[step.name].cases() if self._holds(each[1]))
@@ -96,7 +99,7 @@ class Timing:
             self._spans[step.path] = span
         return self._spans[step.path]
 
-    def _attempt_bound(self, step: Step) -> int:
+    def _bound_of_attempt(self, step: Step) -> int:
         frame = step.frame
         # A child's own calls may queue behind others', which the bounds of its own run know nothing of.
         if frame.prefix and step.task.child:
@@ -108,7 +111,7 @@ class Timing:
         rivals = self._worst.competition(step.frame.graph, step.outer, None)
         return bool(step.frame.prefix or rivals)
 
-    def tries(self, step: Step) -> Tries:
+    def _tries(self, step: Step) -> Tries:
         model, policy, bound = self._model, policy_of(step.task, self._model.rules), self._attempt_bound(step)
         (option, _), (attempts, way) = self.option(step), self.attempts(step)
         count = attempts.count or 1
