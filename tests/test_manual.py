@@ -11,19 +11,25 @@ import pytest
 import wouldrun
 from tests.support.manual import generated_pages
 from tests.support.places import PROJECT
+from tests.support.shell import cli
+from wouldrun.cli.main import COMMANDS
 from wouldrun.explanations.catalogue import FAMILIES, RULES
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
+def _line(shown):
+    return f"{re.escape(shown[:-3])}.*" if shown.endswith("...") else re.escape(shown)
+
+
 def run_transcript(transcript):
-    """`...` on a line of its own stands for any lines."""
+    """`...` stands for any lines on a line of its own, and for the rest of a line that it ends."""
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for step in re.split(r"^\$ ", transcript, flags=re.MULTILINE)[1:]:
         command, *lines = step.splitlines()
         result = subprocess.run(command, shell=True, capture_output=True, text=True, env=os.environ | path)
-        pattern = "".join("(?:.*\n)*?" if line == "..." else f"{re.escape(line)}\n" for line in lines)
+        pattern = "".join("(?:.*\n)*?" if line == "..." else f"{_line(line)}\n" for line in lines)
         assert (result.returncode in (0, 1), result.stderr) == (True, ""), command
         assert re.fullmatch(pattern, result.stdout), f"{command}\n{result.stdout}"
 
@@ -43,6 +49,12 @@ def test_the_examples_give_what_they_show(page, write):
             run_transcript(body)
         elif language == "python":
             exec(body, namespace)
+
+
+def test_every_command_has_an_example_and_a_place_in_the_help():
+    lines = (line for page in PAGES for line in page.read_text("utf-8").splitlines() if line.startswith("$ "))
+    shown = {name for line in lines for name in re.findall(r"wouldrun (\w+)", line)}
+    assert shown == set(COMMANDS) == set(re.findall(r"(?m)^  ([a-z]+)  ", cli("--help").stdout))
 
 
 def test_the_catalogues_are_up_to_date():

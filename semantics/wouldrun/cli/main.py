@@ -11,11 +11,13 @@ import click
 from wouldrun.cli.output import Exit, complain
 from wouldrun.model.errors import Error, suggestion
 
-COMMANDS = (
-    *("run", "table", "duration", "prove", "risks", "diff", "check", "test", "replay", "report"),
-    *("schedule", "jobs", "review", "forecast"),
-    *("quiz", "explain", "demo", "schema"),
-)
+_GROUPS = {
+    "Ask about one job": ("run", "table", "duration", "prove", "risks", "report"),
+    "Keep a bundle sound": ("jobs", "check", "review", "diff", "test", "schema"),
+    "Plan and look back": ("schedule", "forecast", "replay"),
+    "Study": ("demo", "explain", "quiz"),
+}
+COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
 _OUR_FAULTS = (AssertionError, AttributeError, LookupError, MemoryError, RecursionError, TypeError, ValueError)
 
 
@@ -32,17 +34,27 @@ def _unwritable(error: OSError) -> Exit:
     return Exit.BAD_INPUT
 
 
+def _command(name: str) -> click.Command:
+    command: click.Command = import_module(f"wouldrun.cli.{name}").command
+    return command
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for heading, names in _GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), _command(name).short_help or "") for name in names])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             if ctx.resilient_parsing or cmd_name.startswith("-"):
                 return None
             ctx.fail(f"No such command '{cmd_name}'. {suggestion(cmd_name, COMMANDS)}")
-        command: click.Command = import_module(f"wouldrun.cli.{cmd_name}").command
-        return command
+        return _command(cmd_name)
 
     def invoke(self, ctx: click.Context) -> None:
         try:
