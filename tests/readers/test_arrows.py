@@ -140,3 +140,9 @@ def test_a_job_that_the_guides_say_cannot_work_gets_a_note(settings, outcomes, r
     others = {"sql_warehouses": {"w": {"warehouse_type": "CLASSIC"}}, "pipelines": {"p": {"continuous": True}}}
     run = wouldrun.simulate(wouldrun.load({"resources": {"jobs": jobs, **others}}, job="top"), outcomes)
     assert rule in [each.rule for each in run.notes]
+
+
+def test_an_ending_in_capitals_is_the_same_ending(write):
+    assert wouldrun.load(write("JOB.DAG", "a -> b")).task_keys == ["a", "b"]
+    code = 'resource "databricks_job" "j" {\n  task { task_key = "a" }\n}\n'
+    assert wouldrun.load(write("MAIN.TF", code)).task_keys == ["a"]

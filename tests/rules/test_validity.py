@@ -31,7 +31,8 @@ def test_a_refusal_lists_every_fault_with_its_line(write):
     )
     with pytest.raises(wouldrun.Error) as refusal:
         wouldrun.load("job.yml")
-    lines = str(refusal.value).splitlines()[1:]
+    _, *lines, hint = str(refusal.value).splitlines()
+    assert "--assume-upstream" in hint
     assert [line.split(":")[:2] for line in lines] == [["  job.yml", str(line)] for line in (2, 4, 5, 6, 7, 8, 9, 10)]
 
 

@@ -38,10 +38,10 @@ def open_document(source: object, files: Files = DISK) -> Document:
         return _in_arrows(file, ARROWS, files)
     if files.is_folder(file):
         file = root_file(file, files) or (file if files.glob(file, "*.tf") else _no_bundle(file, files))
-    if file.endswith(".tf") or files.is_folder(file):
+    if file.lower().endswith(".tf") or files.is_folder(file):
         return Document(None, file, {}, files, is_terraform_code=True)
     text, faults = files.text(file), list[Fault]()
-    if (file.endswith(".dag") or (file == STDIN and has_arrows(text))) and not _is_data(text, file):
+    if (file.lower().endswith(".dag") or (file == STDIN and has_arrows(text))) and not _is_data(text, file):
         return _in_arrows(text, file, files)
     root = parse_either(text, file, lambda root: is_bundle(root) and not file.endswith(SCENARIO_ENDINGS), faults)
     return Document(root, file, {} if is_terraform(root) else {file: text}, files, tuple(faults))
