@@ -2,7 +2,8 @@
 
     python tests/benchmarks/measure.py [SHARED_FOLDER] [--only PART]
 
-It needs `make_job.py` and `faults/clean` from the reference folder, and a Unix system.
+It needs `make_job.py` and `faults/clean` from the reference folder, and a Unix system. To compare with an earlier
+release, set WOULDRUN_EARLIER to the `wouldrun` program in a virtual environment that has it.
 """
 
 import argparse
@@ -21,18 +22,19 @@ from pathlib import Path
 from tabulate import tabulate
 
 WOULDRUN = str(Path(sys.executable).with_name("wouldrun"))
+PROGRAMS = [WOULDRUN, *filter(None, [os.environ.get("WOULDRUN_EARLIER")])]
 FLOOR = [sys.executable, "-c", "import sys, yaml; yaml.load(open(sys.argv[1], 'rb'), yaml.CSafeLoader)"]
 SHAPES = ("chain", "fan", "medallion")
 PROVED = ["--when", "t0=failed_or_timedout", "--then", "t1=UPSTREAM_FAILED"]
 REFUTED = ["--when", "t1=failed_or_timedout", "--then", "@run=FAILED"]
 COMMANDS = {
-    "run": (["run", "--fail", "t1"], 2.5),
-    "run, JSON": (["run", "--fail", "t1", "--format", "json"], 2.5),
-    "prove, proved": (["prove", *PROVED], 4),
-    "prove, refuted": (["prove", *REFUTED], 4),
-    "check": (["check"], 5),
-    "check, JSON": (["check", "--format", "json"], 5),
-    "duration": (["duration"], 5),
+    "run": (["run", "--fail", "t1"], 1.6),
+    "run, JSON": (["run", "--fail", "t1", "--format", "json"], 1.6),
+    "prove, proved": (["prove", *PROVED], 2.2),
+    "prove, refuted": (["prove", *REFUTED], 2.2),
+    "check": (["check"], 3),
+    "check, JSON": (["check", "--format", "json"], 3),
+    "duration": (["duration"], 2.5),
 }
 
 
@@ -79,6 +81,31 @@ def ratios(shared, folder):
         ["check", f"{check / floor:.1f}x", "8x"],
     ]
     yield ["A 15-task bundle", "Time", "Goal"], rows
+
+
+LOOP = """
+import statistics, sys, time, wouldrun
+job, times = wouldrun.load(sys.argv[1]), []
+for key in job.task_keys[::10]:
+    start = time.perf_counter()
+    wouldrun.simulate(job, {key: "failure"})
+    times.append(time.perf_counter() - start)
+print(1000 * statistics.mean(times))
+"""
+
+
+def loops(shared, folder):
+    path = make_job(shared, folder, "medallion", 1000)
+    commands = [[Path(program).with_name("python"), "-c", LOOP, path] for program in PROGRAMS]
+    samples = [[float(once(command)[2].read()) for command in commands] for _ in range(3)]
+    row = [
+        "simulate, failing another task each time",
+        *(f"{sorted(each)[1]:.0f} ms" for each in zip(*samples, strict=True)),
+    ]
+    yield ["The 1,000-task medallion", "Mean of 100 calls", "Earlier release"][: len(row)], [row]
+    path = make_job(shared, folder, "random", 1000)
+    (floor, _), (seconds, _) = side_by_side([[*FLOOR, path], [WOULDRUN, "duration", path]], 3)
+    yield ["The 1,000-task random graph", "Ratio", "Goal"], [["duration, exact", f"{seconds / floor:.1f}x", "15x"]]
 
 
 def workspace(folder, count):
@@ -212,6 +239,10 @@ def pages(shared, folder):
         for name, address in (("folded", "task=RSCF_Awards"), ("unfolded", "task=RSCF_Awards&show=unfolded")):
             tab.goto(f"{page.as_uri()}#{address}")
             rows.append([f"a click on the 312-task job, {name}", f"{tab.evaluate(CLICK, 'RSCF_Awards'):.1f} ms", ""])
+        for program in PROGRAMS[1:]:
+            once([program, "report", bundle, "--job", "Create_Funder_Sourced_Awards", "-o", folder / "earlier.html"])
+            tab.goto((folder / "earlier.html").as_uri())
+            rows.append(["the same, in the earlier release", f"{tab.evaluate(CLICK, 'RSCF_Awards'):.1f} ms", "a third"])
     yield ["The page", "Result", "Goal"], rows
 
 
@@ -268,7 +299,9 @@ def limits(shared, folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (ratios, scale, schedules, sources, forecasts, pages, exactness, limits)}
+    parts = {
+        part.__name__: part for part in (ratios, loops, scale, schedules, sources, forecasts, pages, exactness, limits)
+    }
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("shared", type=Path, nargs="?", default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--only", choices=parts)
