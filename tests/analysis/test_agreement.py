@@ -352,3 +352,16 @@ def test_a_task_below_a_failure_and_a_loop_that_a_timeout_cut_off():
     tasks = [task("a"), loop("l", "{{tasks.a.values.items}}", "a"), task("b", "a", "l")]
     when, then = {"tasks": {"a": "FAILED"}}, {"tasks": {"a": "not_started"}}
     assert wouldrun.prove(job(*tasks, timeout_seconds=20), when=when, then=then, including="all").verdict == "refuted"
+
+
+@pytest.mark.parametrize("including", [(), "job-timeout", "all"])
+def test_an_iteration_can_hang_until_the_loops_timeout_however_quick_its_child(including):
+    body = {"task_key": "one", "run_job_task": {"job_id": "${resources.jobs.child.id}"}}
+    each = {"task_key": "each", "timeout_seconds": 25, "for_each_task": {"inputs": "[1, 2]", "task": body}}
+    jobs = {"top": {"tasks": [each]}, "child": {"tasks": [{"task_key": "quick", "timeout_seconds": 1}]}}
+    job = wouldrun.load({"resources": {"jobs": jobs}}, job="top")
+    assert wouldrun.simulate(job, {"each": "timeout"}).tasks["each"].status == "TIMEDOUT"
+    proof = wouldrun.prove(
+        job, then={"tasks": {"each": ["SUCCESS", "FAILED", "CANCELED", "UPSTREAM_CANCELED"]}}, including=including
+    )
+    assert proof.verdict == "refuted"

@@ -156,12 +156,14 @@ class Timing:
         bound = policy_of(step.task, self._model.rules).longest(self._attempt_bound(step))
         return FOR_EVER if bound is None else bound
 
+    def _overflowing(self, loop: Step) -> int:
+        """When an iteration runs into the loop's timeout, whatever its own bound."""
+        model, circuit = self._model, self._model.circuit
+        traced = ((model.tasks[each.path], when) for each in loop.iterations for when in model.overflowing(each))
+        return circuit.any([circuit.all((each.exists, each.works, each.ending.cut, when)) for each, when in traced])
+
     def overflows(self, loop: Step) -> bool:
-        return any(
-            self._holds(when) and self.is_cut(each)
-            for each in self.iterations(loop)
-            for when in self._model.overflowing(each)
-        )
+        return self._holds(self._overflowing(loop))
 
     def iterations(self, loop: Step) -> list[Step]:
         return [each for each in loop.iterations if self._holds(self._model.tasks[each.path].exists)]
@@ -183,6 +185,7 @@ class Timing:
         elif not step.open_length:
             most = waves(step.length or 1, width) * max(map(self._bound, iterations))
             most -= any(map(self.is_cut, iterations))
+            most_because = (-self._overflowing(step),)
         span = Span(least, most, tuple(literal for span in spans for literal in span.least_because), most_because)
         if self._holds(traced.has(TaskStatus.UPSTREAM_CANCELED)):
             return Span(0, 0, (), (traced.has(TaskStatus.UPSTREAM_CANCELED),))
