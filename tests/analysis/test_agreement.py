@@ -365,3 +365,18 @@ def test_an_iteration_can_hang_until_the_loops_timeout_however_quick_its_child(i
         job, then={"tasks": {"each": ["SUCCESS", "FAILED", "CANCELED", "UPSTREAM_CANCELED"]}}, including=including
     )
     assert proof.verdict == "refuted"
+
+
+def test_a_difference_that_a_parameter_shows_replays_from_its_outcomes_alone():
+    def job(number):
+        condition = {"left": "{{job.parameters.level}}", "op": "NOT_EQUAL", "right": number}
+        tasks = [
+            {"task_key": "gate", "condition_task": condition},
+            {"task_key": "load", "depends_on": [{"task_key": "gate", "outcome": "true"}]},
+        ]
+        return wouldrun.load({"tasks": tasks, "parameters": [{"name": "level", "default": "7"}]})
+
+    old, new = job("5"), job("10")
+    difference = wouldrun.diff(old, new).differences[0]
+    replays = [wouldrun.simulate(old, difference.old.outcomes), wouldrun.simulate(new, difference.new.outcomes)]
+    assert {each.tasks["load"].status for each in replays} == {"SUCCESS", "EXCLUDED"}

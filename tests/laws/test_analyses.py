@@ -71,8 +71,10 @@ def test_duration_is_the_longest_that_some_scenario_takes(job, rules, cap):
     loaded = wouldrun.load(job | {"timeout_seconds": cap})
     answer = wouldrun.duration(loaded, rules=rules, budget=None)
     assert (answer.worst_case_seconds >= min(worst, cap or worst), answer.exact) == (True, True)
-    # A value set before a failure, or a cancel that is read, can start a task that brute force skips.
-    assert answer.worst_case_seconds == min(worst, cap or worst) or "{{tasks" in str(job)
+    # An early value, a cancel that is read, or a parameter that is no number can start a task that brute force skips.
+    conditions = [each["task_key"] for each in job["tasks"] if "condition_task" in each]
+    is_wider = "{{tasks" in str(job) or any(answer.witness.task_statuses[key] == "FAILED" for key in conditions)
+    assert answer.worst_case_seconds == min(worst, cap or worst) or is_wider
     assert (
         wouldrun.simulate(loaded, **answer.witness.scenario, rules=rules).duration_seconds == answer.worst_case_seconds
     )

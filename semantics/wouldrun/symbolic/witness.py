@@ -110,7 +110,13 @@ class Replayer:
         )
         scenario = replace(scenario, outcomes=outcomes, job_timeout=not fires)
         data = scenario_as_data(scenario)
-        return Witness(data["outcomes"], self.command(scenario), run.status, run.statuses, data)
+        alone = data
+        if scenario.parameters.keys() - self.model.space.scope.parameters.keys():
+            # `outcomes` are replayed without the parameters too, so they name the branches that those decide.
+            taken = {key: each.run.branch for key, each in run.ended.items() if each.run.branch and key not in outcomes}
+            forced = {key: Script(branch=branch == "true") for key, branch in taken.items()}
+            alone = scenario_as_data(replace(scenario, outcomes=outcomes | forced))
+        return Witness(alone["outcomes"], self.command(scenario), run.status, run.statuses, data)
 
     @cached_property
     def _taken_anyway(self) -> dict[str, Script]:
