@@ -12,9 +12,9 @@ from tests.support import brute_force, mixed, oracle
 from tests.support.generators import jobs, one_of, rule_sets
 from wouldrun.analysis.failures import Failures
 from wouldrun.deploy.plan import plan_of
+from wouldrun.forecasts.past import Past, Try
+from wouldrun.forecasts.runs import Sampler
 from wouldrun.model.status import RuleSet, TaskStatus
-from wouldrun.odds.past import Past, Try
-from wouldrun.odds.runs import Sampler
 from wouldrun.rules.rule_sets import Rules
 
 STATUSES = {"success": TaskStatus.SUCCESS, "failure": TaskStatus.FAILED, "timeout": TaskStatus.TIMEDOUT}

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 import wouldrun
 from tests.support import mixed
 from tests.support.generators import rule_sets
-from tests.support.jobs import definition, task
+from tests.support.jobs import definition, gate, task
+from wouldrun.evaluator.worst_case import WorstCases
+from wouldrun.rules.run import JobRun
 
 
 @given(mixed.bundles(), st.data())
@@ -21,11 +23,21 @@ def test_a_job_that_has_been_run_answers_as_a_new_one_does(bundle, data):
 
 
 def test_a_guess_follows_the_earlier_ones_of_its_own_run():
-    def gate(key, word):
-        condition = {"left": "{{tasks.a.values.mode}}", "op": "EQUAL_TO", "right": word}
-        return {"task_key": key, "depends_on": [{"task_key": "a"}], "condition_task": condition}
+    def on_mode(key, word):
+        return gate(key, "{{tasks.a.values.mode}}", "EQUAL_TO", word, "a")
 
-    job = wouldrun.load(definition(task("a"), gate("b", "full"), gate("c", "delta")))
+    job = wouldrun.load(definition(task("a"), on_mode("b", "full"), on_mode("c", "delta")))
     # The mode cannot be both, so c is taken as true only once b is false.
     for outcomes, branch in [({}, "false"), ({"b": {"branch": False}}, "true"), ({}, "false")] * 2:
         assert wouldrun.simulate(job, outcomes).tasks["c"].branch == branch
+
+
+def test_a_second_scenario_works_out_only_the_tasks_that_it_changes(monkeypatch):
+    guessed = gate("guessed", "{{job.run_id}}", "EQUAL_TO", "1")
+    job = wouldrun.load(definition(task("a"), task("b", "a"), task("apart"), task("below", "apart"), guessed))
+    wouldrun.simulate(job)
+    begun, begin = [], JobRun.begin
+    monkeypatch.setattr(JobRun, "begin", lambda run, each: begun.append(each.key) or begin(run, each))
+    monkeypatch.delattr(WorstCases, "of_tasks")
+    assert wouldrun.simulate(job, {"a": "failure"}).status == "FAILED"
+    assert begun == ["a", "b"]

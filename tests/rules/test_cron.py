@@ -2,7 +2,7 @@
 
 import calendar
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 import wouldrun
 from tests.support.shell import cli, flat
+from wouldrun.rules.cron import Refusal, parse_cron
+from wouldrun.rules.firings import ClockChange, clock_changes, gaps
 
 VECTORS = [json.loads(line) for line in Path(__file__).with_name("quartz-vectors.jsonl").read_text().splitlines()]
 
@@ -99,3 +101,78 @@ def test_a_refusal_names_the_field_and_the_fix(flags, expected):
 @given(st.lists(st.text("0123456789*?/,-#LW MONJA\u0663", max_size=5), min_size=5, max_size=8))
 def test_any_expression_is_answered_or_refused(fields):
     assert cli("schedule", f"--cron={' '.join(fields)}", "--from", "2027-01-01").exit_code in (0, 2)
+
+
+@pytest.mark.parametrize(
+    ("cron", "problem", "fix"),
+    [
+        ("0 0 2", "it has 3 of Quartz's fields", "write '0 0 2 * * ?'"),
+        ("0 0 2 * 13 ?", "the month field has '13', which is out of range", "Use 1 to 12, or JAN to DEC."),
+        ("0 0 2 ? * 8", "the day-of-week field has '8', which is out of range", "Use 1 to 7, or SUN to SAT."),
+        ("0 0 2 0 * ?", "the day-of-month field has '0', which is out of range", "Use 1 to 31."),
+        ("0 0 2 * * MON 2027", "exactly one of the day-of-month and day-of-week", "Write '0 0 2 ? * MON 2027'."),
+        ("0 0 2 ? * ?", "exactly one of the day-of-month and day-of-week", "Write '0 0 2 ? * *'."),
+        ("0 0 2 1 * MON", "exactly one of the day-of-month and day-of-week", "Keep one of the two."),
+        ("0 , 2 * * ?", "the minute field has ',', which gives no value", "Use 0 to 59."),
+        ("0 ? 2 * * ?", "the minute field has '?', which Quartz does not know there", "Use * for every value."),
+        ("0 X 2 * * ?", "the minute field has 'X', which Quartz does not know there", "Use 0 to 59."),
+        ("0 0 0/24 * * ?", "the hour field has '0/24', whose step is above 23", "use a periodic trigger."),
+        ("0 0 2 * * ? 2030-2028", "the year field has '2030-2028', which ends before it starts", "earlier year first."),
+        ("0 0 2 1,L * ?", "the day-of-month field has '1,L', but L may not stand in a list", "a schedule for each."),
+        ("0 0 2 L-31 * ?", "has 'L-31', which is more than 30 days before the last", "Use 1 to 31."),
+        ("0 0 2 ? * 2,6L", "the day-of-week field has '2,6L', but L and # name one day only", "a schedule for each."),
+        ("0 0 2 ? * 2#6", "the day-of-week field has '2#6', but a month has no such week", "Put 1 to 5 after #."),
+        ("0 2 1 * 1", "it has 5 of Quartz's fields", "Quartz cannot. Use a schedule for each."),
+        ("0 2 * * 7", "it has 5 of Quartz's fields", "In Quartz it is '0 0 2 ? * 1'."),
+        ("0 2 * * 0-7", "it has 5 of Quartz's fields", "In Quartz it is '0 0 2 ? * *'."),
+    ],
+)
+def test_each_refusal_has_its_own_problem_and_fix(cron, problem, fix):
+    with pytest.raises(Refusal) as refusal:
+        parse_cron(cron)
+    assert (problem in refusal.value.problem, refusal.value.fix.endswith(fix.removesuffix(".") + ".")) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("cron", "field", "values"),
+    [
+        ("0 0 0/23 * * ?", "hours", (0, 23)),
+        ("0 5/0 2 * * ?", "minutes", (5,)),
+        ("0 0 */0 * * ?", "hours", tuple(range(24))),
+        ("0 0 2 * * ? 2027-2031/2", "years", (2027, 2029, 2031)),
+        ("0 0 2 * * ? 2027-2027", "years", (2027,)),
+        ("0 0 2 L-30 * ?", "from_last", 30),
+    ],
+)
+def test_a_field_at_its_edge(cron, field, values):
+    assert getattr(parse_cron(cron), field) == values
+
+
+@pytest.mark.parametrize(
+    ("cron", "shortest", "mean"),
+    [
+        ("0 0 2,5 * * ?", 3, 12),
+        ("0 0 1,22 * * ?", 3, 12),
+        ("0 0 2,5 ? * MON", 3, 84),
+        ("0 0 2 1,3 1 ? 2027", 48, 48),
+        ("0 0 2,5 1 1 ? 2027", 3, 12),
+        ("0 0 2 1 1 ?", 365 * 24, 365.25 * 24),
+    ],
+)
+def test_the_hours_between_firings(cron, shortest, mean):
+    assert gaps(parse_cron(cron), date(2027, 1, 1)) == (shortest * 3_600_000, pytest.approx(mean * 3_600_000))
+
+
+@pytest.mark.parametrize("cron", ["0 0 2 1 1 ? 2027", "0 0 2,5 31 2 ?"])
+def test_fewer_than_two_firings_have_no_time_between_them(cron):
+    assert gaps(parse_cron(cron), date(2027, 1, 1)) is None
+
+
+@pytest.mark.parametrize(
+    ("after", "until", "noted"), [("01:29", "01:30", True), ("01:30", "02:00", False), ("00:00", "01:29", False)]
+)
+def test_a_clock_change_counts_if_its_firing_is_in_the_period(after, until, noted):
+    # Paris shows 02:30 twice on 31 October 2027, and the later one is 01:30 in UTC.
+    start, end = (round(datetime.fromisoformat(f"2027-10-31T{each}Z").timestamp() * 1000) for each in (after, until))
+    changes = list(clock_changes(parse_cron("0 30 2 * * ?"), ZoneInfo("Europe/Paris"), start, end))
+    assert changes == [ClockChange(date(2027, 10, 31), [9_000_000], is_skipped=False)] * noted

@@ -1,0 +1,36 @@
+"""A forecast picks between two runs of a child, sample by sample. Nothing of the other run may show."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+import wouldrun
+from tests.support import mixed
+from wouldrun.api.runs import scenario_of
+from wouldrun.deploy.plan import plan_of
+from wouldrun.evaluator.scenario import play
+from wouldrun.model.status import RuleSet
+from wouldrun.rules.ending import either_run
+from wouldrun.rules.logic import BOOLEANS
+from wouldrun.rules.rule_sets import Rules
+
+
+def what_exists(run):
+    def of_task(ending):
+        iterations = [replace(each, ending=of_task(each.ending)) for each in ending.iterations if each.exists]
+        child = what_exists(ending.child[1]) if ending.child and ending.child[0] else None
+        return replace(ending, iterations=iterations, child=child)
+
+    tasks = {key: of_task(each) for key, each in run.tasks.items()}
+    return replace(run, job=run.job.key, tasks=tasks, leaves={key for key, is_leaf in run.leaves.items() if is_leaf})
+
+
+@given(mixed.bundles(), st.data())
+def test_either_run_is_the_one_that_was_picked(bundle, data):
+    job = wouldrun.load(bundle, job="top")
+    scripts = [
+        {name: each for name, each in data.draw(mixed.scripts(bundle)).items() if each is not None} for _ in "ab"
+    ]
+    one, other = (play(plan_of(job), scenario_of(job, each), Rules(RuleSet.DOCUMENTED))[0].ending for each in scripts)
+    assert what_exists(either_run(BOOLEANS, True, one, other)) == what_exists(one)
+    assert what_exists(either_run(BOOLEANS, False, one, other)) == what_exists(other)
