@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -136,3 +138,10 @@ def test_a_scenario_that_expects_other_firings_fails(write):
 def test_one_public_schedule_is_invalid():
     (found,) = (each for each in wouldrun.check(SHARED / "corpus").findings if each.check == "invalid-schedule")
     assert "'* * * * *'" in found.message  # another tool's fixture, in Unix cron
+
+
+def test_a_timedelta_is_a_duration():
+    assert (
+        len(wouldrun.schedule(cron="0 0 * * * ?", start="2027-01-04T00:10", period=timedelta(minutes=150)).jobs[0].runs)
+        == 2
+    )

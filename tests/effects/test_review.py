@@ -372,3 +372,63 @@ def test_what_is_unknown_or_only_a_setting_is_said_and_is_not_worse():
     assert ("limits" in {each.kind for each in review.effects}, review.complete) == (False, False)
     (effect,) = wouldrun.review(chain(), base=chain(email_notifications={"on_success": ["x"]})).effects
     assert (effect.kind, effect.direction) == ("alerting", "neutral")
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "change",
+    [{"conform.notebook_task.notebook_path": "../src/cleanup.py"}, {"publish.run_job_task.job_parameters": None}],
+)
+def test_other_work_is_listed_and_is_not_worse(clean, change):
+    edit(change)
+    effects = answer("review", "--base", "HEAD")["effects"]
+    assert [(each["kind"], each["direction"], each["task_keys"]) for each in effects] == [
+        ("work", "neutral", [next(iter(change)).partition(".")[0]])
+    ]
+
+
+@needs_shared
+def test_a_loop_that_lost_every_input_has_not_recovered_from_anything(clean):
+    edit({INPUTS: "[]"})
+    assert "better" not in {each["direction"] for each in answer("review", "--base", "HEAD")["effects"]}
+
+
+SCHEDULED = {"resources": {"jobs": {"j": definition(task("a", **ON_CLUSTER), schedule=LIVE)}}}
+TWO_TARGETS = {"bundle": {"name": "b"}, "include": ["jobs/*.yml"], "targets": {"dev": {"default": True}, "prod": {}}}
+
+
+def test_a_scheduled_job_that_drops_out_of_the_include_is_worse(repository, write):
+    write("databricks.yml", TWO_TARGETS)
+    write("jobs/j.yml", SCHEDULED)
+    commit()
+    write("databricks.yml", TWO_TARGETS | {"include": ["jobs/*.yaml"]})
+    assert [each["kind"] for each in worse(answer("review", "--base", "HEAD"))] == ["trigger"]
+
+
+@pytest.mark.parametrize(("others", "kinds"), [({"prod": {}}, ["trigger"]), ({}, [])])
+def test_a_scheduled_job_that_leaves_a_target_is_worse_unless_the_target_is_gone(repository, write, others, kinds):
+    write("databricks.yml", TWO_TARGETS | SCHEDULED)
+    commit()
+    write("databricks.yml", TWO_TARGETS | {"targets": {"dev": {"default": True} | SCHEDULED} | others})
+    assert [each["kind"] for each in worse(answer("review", "--base", "HEAD"))] == kinds
+
+
+def test_an_annotation_has_its_path_from_the_top_of_the_repository(repository, write, monkeypatch):
+    write("etl/job.yml", definition(task("a", "nobody")))
+    monkeypatch.chdir("etl")
+    assert "::error file=etl/job.yml," in cli("check", "job.yml", "--format", "github").stdout
+
+
+def test_a_missing_ancestor_is_not_taken_for_a_branch_to_fetch(repository, write):
+    write("job.yml", definition(task("a")))
+    commit()
+    result = cli("review", "job.yml", "--base", "HEAD^1")
+    assert (result.exit_code, "refs/remotes" in result.stderr) == (2, False)
+
+
+def test_jobs_with_one_key_are_told_apart_and_mention_nobody(write):
+    for folder in "ab":
+        job = definition(task("a", **ON_CLUSTER), email_notifications={"on_failure": ["@team"]})
+        write(f"{folder}/databricks.yml", {"bundle": {"name": folder}, "resources": {"jobs": {"j": job}}})
+    text = cli("jobs", "--format", "markdown").stdout
+    assert ("a/databricks.yml:j" in text, "b/databricks.yml:j" in text, "@team" in text) == (True, True, False)

@@ -149,3 +149,39 @@ def test_the_fix_is_the_right_one(name, advice):
 def test_a_search_finds_job_json_beside_a_bundle_and_terraform():
     result = answer("check", INPUTS / "skipped-in-search")
     assert (result["jobs"], result["skipped"]) == (3, [])
+
+
+def bundle_with(variable, left):
+    gate = f'{{task_key: g, condition_task: {{left: "{left}", op: EQUAL_TO, right: "{{{{job.id}}}}"}}}}'
+    return f"bundle: {{name: b}}\nvariables: {{x: {variable}}}\nresources: {{jobs: {{j: {{tasks: [{gate}]}}}}}}\n"
+
+
+@pytest.mark.parametrize(
+    ("variable", "left", "checks"),
+    [
+        ("{type: complex, default: {a: b}}", "${var.x.nope}", ["dangling-reference"]),
+        ("{type: complex, default: {a: b}}", "${var.x.a}", []),
+        ("{default: 1.10}", "v${var.x}", ["unquoted-number"]),
+        ("{default: '1.10'}", "v${var.x}", []),
+    ],
+)
+def test_what_a_variable_brings_into_a_text_is_checked(write, variable, left, checks):
+    found = answer("check", write("databricks.yml", bundle_with(variable, left)))["findings"]
+    assert [each["check"] for each in found if each["severity"] != "info"] == checks
+
+
+JOB = '{"name": "café", "tasks": [{"task_key": "a", "notebook_task": {"notebook_path": "/a"}}]}'
+UNSEARCHED = {
+    "latin.json": JOB.encode("latin-1"),
+    "J.JSON": JOB,
+    "j.jsonc": JOB,
+    "j.dag": "a -> b",
+    "main.tofu": 'resource "databricks_job" "j" {}',
+}
+
+
+@pytest.mark.parametrize("name", UNSEARCHED)
+def test_a_search_counts_a_job_that_it_does_not_read(write, name):
+    write("good.json", JOB)
+    write(name, UNSEARCHED[name])
+    assert [each["file"] for each in answer("check", ".")["skipped"]] == [name]

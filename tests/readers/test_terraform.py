@@ -229,3 +229,84 @@ def test_the_size_limits_hold(write, value):
     write("main.tf", f'locals {{\n{doubling}  a60 = 1\n}}\nresource "databricks_job" "j" {{\n  tags = {value}\n}}\n')
     result = cli("run", "main.tf")
     assert (result.exit_code, "limit" in result.stderr) == (2, True)
+
+
+GATED = """\
+resource "databricks_job" "j" {
+  task {
+    task_key = "gate"
+    condition_task {
+      left  = %s
+      op    = "EQUAL_TO"
+      right = "%s"
+    }
+  }
+}
+"""
+DEV = 'variable "env" { default = "dev" }\nlocals { env = "dev" }\n'
+
+
+def is_true(source=".", *flags):
+    return cli("prove", source, "--then", "gate=true", *flags).exit_code == 0
+
+
+@pytest.mark.parametrize("source", [".", "main.tf"])
+@pytest.mark.parametrize("name", ["override.tf", "a_override.tf"])
+@pytest.mark.parametrize("operand", ["var.env", "local.env"])
+def test_an_override_file_wins_wherever_its_name_sorts(write, source, name, operand):
+    write("main.tf", GATED % (operand, "prod") + DEV)
+    write(name, DEV.replace("dev", "prod"))
+    assert is_true(source)
+
+
+def test_an_override_keeps_what_it_does_not_set(write):
+    write("main.tf", GATED % ("var.env", "dev") + DEV)
+    write("override.tf", 'variable "env" { description = "where" }\n')
+    assert is_true()
+
+
+def test_what_json_overrides_is_unknown_and_a_job_that_it_overrides_is_refused(write):
+    write("main.tf", GATED % ("var.env", "dev") + DEV)
+    write("override.tf.json", {"variable": {"env": {"default": "prod"}}})
+    assert (is_true(), is_true(".", "--var", "env=dev")) == (False, True)
+    write("override.tf.json", {"resource": {"databricks_job": {"j": {"timeout_seconds": 5}}}})
+    assert "override.tf.json" in cli("run", ".").stderr
+
+
+@pytest.mark.parametrize(
+    ("declaration", "given", "text"),
+    [
+        ("type = number", '"2.0"', "2"),
+        ("type = bool", '"1"', "true"),
+        ("type = string", '"2.0"', "2.0"),
+        ("type = number", "1e3", "1000"),
+        ("type = string", '"1e3"', "1e3"),
+        ('nullable = false\ndefault = "usual"', "null", "usual"),
+    ],
+)
+def test_a_value_is_converted_as_its_variable_is_declared(write, declaration, given, text):
+    write("main.tf", GATED % ("var.x", text) + f'variable "x" {{\n{declaration}\n}}\n')
+    write("terraform.tfvars", f"x = {given}\n")
+    assert is_true()
+
+
+def test_hidden_files_are_no_part_of_the_folder(write):
+    write("main.tf", GATED % ("var.env", "dev") + DEV)
+    write("._main.tf", b"\0\5\26\7 {")
+    assert is_true()
+    assert answer("check", ".")["skipped"] == []
+
+
+def test_a_called_module_is_not_judged_by_the_defaults_that_its_caller_replaces(write):
+    write("etl/main.tf", (GATED % ("var.env", "1")).replace("EQUAL_TO", "GREATER_THAN") + DEV)
+    assert "impossible-comparison" in cli("check", ".").stdout
+    write("main.tf", 'module "etl" {\n  source = "./etl"\n  env = "2"\n}\n')
+    result = cli("check", ".")
+    assert (result.exit_code, "Checked 1 job" in result.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(("recipients", "noted"), [("concat(var.some, [])", True), ("[var.somebody]", False)])
+def test_a_proof_says_when_it_takes_an_unknown_list_to_name_somebody(write, recipients, noted):
+    write("main.tf", CODE.replace('["ops@example.com"]', recipients))
+    proof = answer("prove", ".", "--job", "nightly", "--when", "load=FAILED", "--then", "@alert=sent")
+    assert any("if it is empty" in each["message"] for each in proof["notes"]) == noted

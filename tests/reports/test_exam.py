@@ -47,3 +47,24 @@ def test_the_timer_ends_it(open_exam):
     assert "2 not answered" in page.text_content("#answered")
     page.clock.fast_forward(61_000)
     assert page.text_content("#score") == "Time is up. Score: 0 of 2"
+
+
+def test_a_reload_keeps_the_answers_and_the_clock_and_another_exam_starts_afresh(open_exam):
+    page = open_exam("--count", 3, "--minutes", 10)
+    for key in "anbn":
+        page.keyboard.press(key)
+    page.clock.fast_forward(120_000)
+    page.reload()
+    assert (page.text_content("#answered"), page.text_content("#timer")[:2]) in [
+        ("2 of 3 answered", at) for at in ("7:", "8:")
+    ]
+    assert "Question 3 of 3" in page.locator("h2:visible").text_content()
+    assert open_exam("--count", 3, "--minutes", 10, "--seed", 1).text_content("#answered") == "0 of 3 answered"
+
+
+def test_it_warns_again_after_another_answer(open_exam):
+    page = open_exam("--count", 3)
+    for key in "faf":
+        page.keyboard.press(key)
+    assert "2 not answered" in page.text_content("#answered")
+    assert page.locator("#result").is_hidden()

@@ -199,7 +199,7 @@ def test_each_single_point_of_failure_and_the_worst_path_load_a_run_in_which_it_
         assert (status(page), box.get_attribute("data-status"), box.get_attribute("data-mark")) == (
             "FAILED",
             "FAILED",
-            "fails the run",
+            "can fail the run",
         )
         agrees_with_its_command(page)
     page.click("#trace")
@@ -213,7 +213,7 @@ def test_findings_come_worst_first_and_load_their_witness(open_page, write):
         task("load", retry_on_timeout=True, **notebook()), task("tidy", "load", run_if="ALL_DONE", **notebook())
     )
     page = open_page(write("job.json", job))
-    assert page.locator(".finding summary").first.inner_text() == "warning masked-failure"
+    assert page.locator(".finding summary").first.inner_text() == "warning masked-failure at tidy"
     page.click(".finding[open] .witness")
     assert (status(page), page.get_attribute("[data-key=load]", "data-status")) == ("SUCCESS_WITH_FAILURES", "FAILED")
     assert "no on_failure is sent" in page.inner_text("#this-run")

@@ -20,7 +20,14 @@ def test_each_claim_of_the_guides_is_among_the_three_answers_that_are_shown():
 
 @pytest.mark.parametrize(
     ("words", "rule"),
-    [("leaf", "STATUS-1"), ("Tâche désactivée", "DIS-1"), ("reintentos", "RETRY-1"), ("タスク値とは", "PARAM-3")],
+    [
+        ("leaf", "STATUS-1"),
+        ("Tâche désactivée", "DIS-1"),
+        ("reintentos", "RETRY-1"),
+        ("タスク値とは", "PARAM-3"),
+        ("what is the maximum number of tasks in a job", "LIMIT-1"),
+        ("continuous", "RETRY-6"),
+    ],
 )
 def test_the_best_answer_comes_first(words, rule):
     assert found(words)[0] == rule
@@ -28,6 +35,10 @@ def test_the_best_answer_comes_first(words, rule):
 
 def test_a_question_in_a_students_words_finds_the_setting():
     assert "ALL_DONE" in wouldrun.explain("what happens to cleanup when a task fails")[0].statement
+
+
+def test_passing_parameters_between_tasks_shows_task_values():
+    assert "PARAM-3" in found("how do I pass parameters between tasks")[:2]
 
 
 def test_every_name_of_the_glossary_leads_to_its_rule():

@@ -213,3 +213,14 @@ def test_the_library_explains_each_scenario_and_fits_a_terminal():
 def test_the_demo_can_be_saved_and_run(write):
     file = write("nightly.scenarios.yml", cli("demo", "--source").stdout.encode())
     assert answer("run", file, "--fail", "extract") == answer("demo")
+
+
+def test_a_repair_is_asked_about_only_for_a_run_that_failed():
+    asked = [each for each in wouldrun.quiz(count=40, topics=["repairs"]) if each.ask["kind"] == "repair_set"]
+    assert {wouldrun.simulate(wouldrun.load(each.definition), each.outcomes).status for each in asked} == {"FAILED"}
+
+
+@pytest.mark.parametrize("flags", [("--minutes", "nan", "--format", "html"), ("--progress", "no/folder/p.json")])
+def test_a_bad_flag_is_refused_before_any_question(write, flags):
+    result = cli("quiz", *flags)
+    assert (result.exit_code, result.stdout, flags[0] in result.stderr) == (2, "", True)

@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from wouldrun.analysis.critical_path import expected_timeline, timeline
 from wouldrun.analysis.doubts import notes_on
 from wouldrun.analysis.longest import PathSearch
-from wouldrun.analysis.schedule import expected_schedule, schedule
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.questions import Question
 from wouldrun.evaluator.scenario import play
@@ -148,7 +148,7 @@ def duration(plan: Plan, scope: Scope, should_stop: ShouldStop) -> Duration:
     elif exact:
         inputs = bounds.search.smallest_known(model.tasks[unbounded[0]].works)
         witness = _unscriptable(model, inputs)
-    expected = expected_schedule(plan, scope.rules, scope.parameters)
+    expected = expected_timeline(plan, scope.rules, scope.parameters)
     slack = expected.slack(plan.graph) if expected else {}
     tasks = [
         TaskDuration(
@@ -215,7 +215,7 @@ def _unscriptable(model: Model, inputs: Inputs) -> Witness | None:
 def _witnessed(bounds: Bounds, inputs: Inputs) -> tuple[int, list[str], Witness | None]:
     """A scenario's length with every task at its worst, its critical path, and the run that takes that long."""
     model, replayer = bounds.model, Replayer(bounds.model)
-    timed = schedule(model.plan.graph, {key: bounds.weights[key] for key in _running(model, inputs)})
+    timed = timeline(model.plan.graph, {key: bounds.weights[key] for key in _running(model, inputs)})
     length, lengths = (
         min(timed.length_ms, bounds.cap or timed.length_ms),
         {key: timed.lengths[key] for key in timed.critical_path},

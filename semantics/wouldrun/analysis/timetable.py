@@ -13,10 +13,9 @@ from wouldrun.model import limits
 from wouldrun.model.answer import Answer
 from wouldrun.model.durations import format_duration, seconds
 from wouldrun.model.errors import LimitError, ScenarioError, suggestion
-from wouldrun.model.fields import whole_number
 from wouldrun.model.instants import DAY_MS, LAST_YEAR, Day, Moment, Zone, midnight, moment_of
 from wouldrun.model.job import Job, Note
-from wouldrun.model.source import texts_in
+from wouldrun.model.source import texts_in, whole_number
 from wouldrun.model.status import RunStatus
 from wouldrun.model.trigger import Event, Starts, Trigger
 from wouldrun.model.words import listing

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 from wouldrun.api.arguments import Data, argument, parameters_of, require_job, rules_of
 from wouldrun.deploy.plan import plan_of
 from wouldrun.evaluator.binding import require_parameters
+from wouldrun.forecasts.selection import ForeignHistory, OwnRuns, own_runs
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError, ScenarioError, suggestion
 from wouldrun.model.job import Job
 from wouldrun.model.record import History
-from wouldrun.odds.selection import ForeignHistory, OwnRuns, own_runs
 from wouldrun.readers.facts import with_facts
 from wouldrun.readers.history import read_history
 from wouldrun.readers.loading import facts_in
 from wouldrun.readers.settings import job_ids_near, read_job_ids
 
 if TYPE_CHECKING:
-    from wouldrun.odds.answer import Forecast
+    from wouldrun.forecasts.answer import Forecast
 
 SAMPLES = 20_000
 
@@ -85,7 +85,7 @@ def forecast_from(
     parameters: Mapping[str, str],
     rules: str | None,
 ) -> "Forecast":
-    from wouldrun.odds.forecast import Asked, forecast
+    from wouldrun.forecasts.forecast import Asked, forecast
 
     plan, size = plan_of(job), argument("samples", samples).count()
     require_parameters(job, parameters)

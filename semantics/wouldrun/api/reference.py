@@ -11,7 +11,7 @@ from wouldrun.checks.catalogue import CHECKS, Check
 from wouldrun.explanations.catalogue import RULES, Rule
 from wouldrun.explanations.glossary import TERMS
 from wouldrun.explanations.lookup import ranked
-from wouldrun.model.errors import ScenarioError, nearest, suggestion
+from wouldrun.model.errors import ScenarioError, nearest
 from wouldrun.readers.schema import FILE
 
 _MOST_RANKED = 5
@@ -39,9 +39,9 @@ def explain(name: str | None = None) -> list[Rule | Check]:
     )
     found = mentions if is_slip else list(dict.fromkeys([*ranked(text, texts, _MOST_RANKED), *mentions]))
     if not found:
-        raise ScenarioError(
-            f"there is no rule or check '{name}'. {suggestion(text, [*entries, *(each.term for each in TERMS)])}"
-        )
+        near = nearest(text, [*entries, *(each.term for each in TERMS)])
+        hint = f"Did you mean '{near}'?" if near else "`wouldrun explain glossary` lists the terms that it knows."
+        raise ScenarioError(f"there is no rule or check '{name}'. {hint}")
     return [entries[key] for key in found]
 
 

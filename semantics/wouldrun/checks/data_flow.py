@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from wouldrun.analysis.schedule import expected_schedule, schedule
+from wouldrun.analysis.critical_path import expected_timeline, timeline
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.evaluator.worst_case import iteration_count
@@ -126,8 +126,8 @@ def _unneeded(subject: Subject, task: Task, edge: Dependency) -> Finding:
     instead = [key for key in lost if _needs(subject, task, graph.tasks[key])]
     message = f"'{task.key}' reads nothing that '{edge.task_key}' writes"
     job = subject.edited(replace(task, depends_on=(*rest, *(replace(edge, task_key=key) for key in instead))))
-    if before := expected_schedule(subject.plan, subject.around.rules, subject.parameters):
-        after = schedule(Graph(job), before.lengths)
+    if before := expected_timeline(subject.plan, subject.around.rules, subject.parameters):
+        after = timeline(Graph(job), before.lengths)
         sooner, shorter = before.ends[task.key] - after.ends[task.key], before.length_ms - after.length_ms
         message += (
             f". Without the dependency it would start {format_duration(sooner)} sooner, and the run would be "

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from wouldrun.analysis.critical_path import expected_timeline
 from wouldrun.analysis.duration import Bounds
-from wouldrun.analysis.schedule import expected_schedule
 from wouldrun.analysis.timetable import change_in_words, gaps_of
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
@@ -38,7 +38,7 @@ def overlapping_runs(subject: Subject) -> Iterator[Finding]:
     if not timed or not queueing.settings_known(job) or not job.max_concurrent_runs:
         return
     gap, trigger = min(timed, key=lambda each: each[0])
-    expected = expected_schedule(subject.plan, subject.around.rules, subject.parameters)
+    expected = expected_timeline(subject.plan, subject.around.rules, subject.parameters)
     if expected:
         length, takes = least(expected.length_ms, job.timeout_ms or None), "by facts a run takes"
     else:

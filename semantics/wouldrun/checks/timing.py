@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from wouldrun.analysis.critical_path import expected_timeline
 from wouldrun.analysis.duration import Bounds
 from wouldrun.analysis.longest import PathSearch
-from wouldrun.analysis.schedule import expected_schedule
 from wouldrun.checks.finding import Finding, Severity
 from wouldrun.checks.subject import Subject
 from wouldrun.model.durations import format_duration
@@ -29,7 +29,7 @@ def job_timeout_too_short(subject: Subject) -> Iterator[Finding]:
     limit, position = (f"the job times out after {format_duration(job.timeout_ms)}", job.position("timeout_seconds"))
     longer = (task for task in job.tasks if _timeout(task) > job.timeout_ms)
     task = next(filter(subject.may_work, sorted(longer, key=_timeout, reverse=True)), None)
-    expected = expected_schedule(subject.plan, subject.around.rules, subject.parameters)
+    expected = expected_timeline(subject.plan, subject.around.rules, subject.parameters)
     if expected and expected.length_ms > job.timeout_ms:
         message = f"{limit}, but by facts a run takes {format_duration(expected.length_ms)}"
         fix = f"Raise timeout_seconds, or shorten the path {' -> '.join(expected.critical_path[:8])}."

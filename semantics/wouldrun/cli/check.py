@@ -6,7 +6,17 @@ from wouldrun.api.check_inputs import CheckInputs
 from wouldrun.api.checking import policy_of, reading_of, run_checks
 from wouldrun.checks.finding import Finding, Findings, Severity
 from wouldrun.cli.options import SourceFlags, budget_option, formats, listed, profile_option, source_options
-from wouldrun.cli.output import Exit, complain, exit_code, show, width, with_progress, write, write_text
+from wouldrun.cli.output import (
+    Exit,
+    complain,
+    exit_code,
+    folder_in_repository,
+    show,
+    width,
+    with_progress,
+    write,
+    write_text,
+)
 from wouldrun.readers.settings import read_settings
 from wouldrun.reports.findings import findings_report, findings_text
 
@@ -79,7 +89,7 @@ def _write(
     elif form == "github":
         from wouldrun.reports.github import findings_github
 
-        write("".join(findings_github(result, shown)))
+        write("".join(findings_github(result, shown, folder_in_repository())))
     elif form == "junit":
         from wouldrun.reports.junit import findings_junit
 

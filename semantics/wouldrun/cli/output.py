@@ -37,6 +37,15 @@ def width() -> int:
     return max(min(os.get_terminal_size().columns or WIDTH, 160), 60) if sys.stdout.isatty() else WIDTH
 
 
+def folder_in_repository() -> str:
+    """The current folder, from the top of its git repository. Empty at the top, and outside one."""
+    from pathlib import Path
+
+    here = Path.cwd()
+    top = next((each for each in (here, *here.parents) if (each / ".git").exists()), here)
+    return "/".join(here.relative_to(top).parts)
+
+
 def write(text: str) -> None:
     sys.stdout.write(text)
 

@@ -1,8 +1,10 @@
+import os
 import random
 import sys
 import time
 from collections.abc import Iterable
 from itertools import islice
+from math import isnan
 
 import click
 import msgspec
@@ -49,11 +51,15 @@ def command(
     questions and then the answers. --format html is a timed exam in one file. --format tsv is for Anki: import it
     with HTML allowed in fields.
     """
+    if minutes is not None and isnan(minutes):
+        raise click.BadParameter("nan is not a number.", param_hint="--minutes")
     at_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
     if seed is None:
         seed = random.randrange(100_000) if at_terminal and form == "text" else 0
     if progress is not None:
         read_progress(progress)
+        if not os.path.isdir(os.path.dirname(progress) or "."):
+            raise click.BadParameter("its folder does not exist.", param_hint="--progress")
     missed = tuple if progress is None else lambda: read_progress(progress).missed()
     chosen, seconds = islice(endless_quiz(seed, listed(topics), missed), count), 60 * (minutes or _MINUTES_EACH * count)
     if form == "text" and (at_terminal or exam or progress is not None):

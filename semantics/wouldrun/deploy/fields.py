@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 
 from wouldrun.model.errors import Fault, nearest
-from wouldrun.model.fields import RETRY_FIELDS, enum_values, fields_of, whole_number
+from wouldrun.model.fields import RETRY_FIELDS, enum_values, fields_of
 from wouldrun.model.job import Form, Job, is_unknown
-from wouldrun.model.source import Map, Node, Respelt, Seq, Text, flag, key_position, position_of, shown
+from wouldrun.model.source import Map, Node, Respelt, Seq, Text, flag, key_position, position_of, shown, whole_number
 
 _JOB, _TASK, _ONE_TASK_JOB = "JobSettings", "Task", "a job with one task"
 # Real fields that the table lacks: those of a bundle, a request, a response, or an earlier API.

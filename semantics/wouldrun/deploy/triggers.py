@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from wouldrun.model.errors import Fault
-from wouldrun.model.fields import whole_number
 from wouldrun.model.instants import FIRST_YEAR, Day
 from wouldrun.model.job import Form, Job, is_unknown
-from wouldrun.model.source import Node, Position, Text, key_position, position_of
+from wouldrun.model.source import Node, Position, Text, key_position, position_of, whole_number
 from wouldrun.model.trigger import Starts, Trigger
 from wouldrun.rules.cron import Cron, Refusal, parse_cron
 from wouldrun.rules.firings import PERIODS_MS, SHORTEST_WAIT_SECONDS, days_from

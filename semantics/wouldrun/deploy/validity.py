@@ -93,7 +93,7 @@ def _edges(task: Task, graph: Graph, keys_lost: bool, speller: Speller) -> Itera
             fix = f"Did you mean '{near}'?" if near else "Add that task, or remove the dependency."
         elif parent and parent.kind == "condition_task" and edge.outcome is None:
             check, rule, problem = "missing-outcome", "VALID-3", "an If/else task, but names no outcome"
-            fix = 'Add outcome: "true" or outcome: "false".'
+            fix = 'Add outcome: "true" or outcome: "false" (in arrows, -true-> or -false->).'
         elif parent and parent.kind != "condition_task" and edge.outcome is not None:
             check, rule, problem = ("outcome-on-plain-task", "VALID-4", "with an outcome, but that is no If/else task")
             fix = "Remove the outcome. To react to success or failure, use run_if."

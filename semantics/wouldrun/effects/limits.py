@@ -6,8 +6,8 @@ from math import inf
 
 from msgspec.structs import replace
 
+from wouldrun.analysis.critical_path import expected_timeline
 from wouldrun.analysis.diff import Comparison
-from wouldrun.analysis.schedule import expected_schedule
 from wouldrun.checks.subject import Subject
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
@@ -52,7 +52,7 @@ def limit_effects(edit: Edit, both: Comparison | None) -> Iterator[Effect]:
     old, new = edit.old.job, edit.new.job
     if _differs(old, new):
         needs = [(task.timeout_ms, f"{task.key}'s own timeout") for task in new.all_tasks() if not task.disabled]
-        if both and (usual := expected_schedule(edit.new.plan, edit.new.around.rules, edit.new.parameters)):
+        if both and (usual := expected_timeline(edit.new.plan, edit.new.around.rules, edit.new.parameters)):
             needs.append((usual.length_ms, "a run's known duration"))
         direction, message, _ = _judged("the job timeout", old.timeout_ms, new.timeout_ms, needs)
         effect = edit.effect(Kind.LIMITS, direction, message, position=new.position("timeout_seconds"))

@@ -25,14 +25,20 @@ def _frozen(node: Node, name: Callable[[str], str]) -> Hashable:
     return node and _with_names(node, name)
 
 
+def work_of(task: Task, name: Callable[[str], str] = str) -> Hashable:
+    """The settings of its type. A job that it calls goes by its key, which a rename may have changed."""
+    work = task.settings.get(task.kind or "")
+    if task.child and isinstance(work, Map):
+        work = Map(work, job_id=place(Text(task.child), ""))
+    return task.kind, None if task.for_each else _frozen(work, name)
+
+
 def own_settings(task: Task, name: Callable[[str], str] = str) -> Hashable:
-    """All but its key and its edges. A job that it calls goes by its key, which a rename may have changed."""
-    work = {key: each for key, each in task.settings.items() if key not in ("depends_on", "run_if", "for_each_task")}
-    if task.child and isinstance(call := work.get("run_job_task"), Map):
-        work["run_job_task"] = Map(call, job_id=place(Text(task.child), ""))
+    """All but its key and its edges."""
+    rest = {key: each for key, each in task.settings.items() if key not in ("depends_on", "run_if", task.kind)}
     loop = task.for_each
     inner = loop and (_with_names(loop.inputs, name), loop.concurrency, own_settings(loop.task, name))
-    return task.run_if, _frozen(Map(work), name), inner
+    return task.run_if, work_of(task, name), _frozen(Map(rest), name), inner
 
 
 def _read_by(task: Task, graph: Graph) -> list[str]:

@@ -101,7 +101,7 @@ def _like_for_like(old: Model, new: Model, search: Search) -> int:
         works = {
             step.name: circuit.all((model.tasks[path].exists, model.tasks[path].works))
             for path, step in model.paths.steps.items()
-            if step.worker is step
+            if step.worker is step and (step.iterations or not step.task.for_each)
         }
         unfair += [circuit.all((when, -works.get(name, FALSE))) for name, when in search.failing.items()]
     for path in old.results.keys() & new.results.keys():

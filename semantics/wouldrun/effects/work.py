@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from wouldrun.checks.subject import Subject
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
-from wouldrun.model.fields import whole_number
+from wouldrun.effects.renames import work_of
 from wouldrun.model.job import Task
-from wouldrun.model.source import dig, flag, texts_in
+from wouldrun.model.source import dig, flag, texts_in, whole_number
 from wouldrun.model.values import Value, as_text, parse_value
 from wouldrun.model.words import counted, listing
 from wouldrun.rules.parameters import fixed_lookup, given, job_parameters
@@ -20,14 +20,21 @@ _Change = tuple[Direction, str]
 
 def work_effects(edit: Edit) -> Iterator[Effect]:
     for old, new in edit.pairs:
-        for direction, message in (
+        changes = [
             *_inputs(new.key, _items(edit.old, old), _items(edit.new, new)),
             *_refresh(old.body, new.body),
             *_call(old.body, new.body),
-        ):
+        ]
+        for direction, message in changes or _other_work(edit, old, new):
             effect = edit.effect(Kind.WORK, direction, message, [new.key], new.position(new.kind or "task_key"))
             is_shown = direction is Direction.WORSE and edit.new.can_be_evaluated and edit.new.may_work(new)
             yield replace(effect, command=edit.new.command_with(new) if is_shown else edit.new.command())
+
+
+def _other_work(edit: Edit, old: Task, new: Task) -> Iterator[_Change]:
+    """Such as another notebook or parameter, of which nobody here can tell whether it is worse."""
+    if not new.condition and work_of(old.body, lambda key: edit.renames.get(key, key)) != work_of(new.body):
+        yield Direction.NEUTRAL, f"{new.key} has other settings under {new.body.kind or old.body.kind}"
 
 
 def _is_within(item: Value, other: Value) -> bool:

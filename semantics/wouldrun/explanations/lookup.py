@@ -17,6 +17,7 @@ _IDLE = frozenset(
         "as",
         "at",
         "be",
+        "between",
         "by",
         "can",
         "do",

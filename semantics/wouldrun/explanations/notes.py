@@ -48,6 +48,11 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
             yield Note(
                 fault.rule or "TYPE-2", f"{fault.position}: {fault.message}. This answer takes it to work. {fault.fix}"
             )
+    if unsure := [name for each in (job, *job.children.values()) for name in _with_unknown_recipients(each)]:
+        text = (
+            "the on_failure list is not known here. It is assumed to name somebody, and if it is empty nobody is told."
+        )
+        yield Note("NOTIFY-1", f"{listing(unsure)}: {text}")
     if job.children and len(chain := longest_chain(job)) - 1 == MAX_RUN_JOB_CHAIN:
         yield Note(
             "RUNJOB-1a",
@@ -67,6 +72,11 @@ def definition_notes(plan: Plan) -> Iterator[Note]:
         yield Note(
             "QUEUE-1", "max_concurrent_runs is 0, so every run is SKIPPED. This is what one would do if it started."
         )
+
+
+def _with_unknown_recipients(job: Job) -> list[str]:
+    owners: list[Job | Task] = [job, *job.all_tasks()]
+    return [each.key for each in owners if each.alerts.may_be_nobody]
 
 
 def _values_from_outside(child: Job, graph: Graph) -> Iterator[Fault]:

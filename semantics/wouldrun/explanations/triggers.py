@@ -5,10 +5,9 @@ from itertools import pairwise
 
 from wouldrun.deploy.triggers import APART, EXPRESSION, WAIT, ZONE, cron_of, period_of
 from wouldrun.model.durations import format_duration
-from wouldrun.model.fields import whole_number
 from wouldrun.model.instants import FIRST_YEAR, LAST_YEAR
 from wouldrun.model.job import Job
-from wouldrun.model.source import texts_in
+from wouldrun.model.source import texts_in, whole_number
 from wouldrun.model.trigger import Starts, Trigger
 from wouldrun.model.words import listing
 from wouldrun.rules.cron import Cron

@@ -63,6 +63,7 @@ class Alerts(Struct, frozen=True):
     mute_canceled: bool = False
     last_attempt_only: bool = False
     duration_warning_ms: int | None = None
+    may_be_nobody: bool = False  # on_failure has no recipient but in lists that are unknown
 
 
 class Dependency(Struct, frozen=True):

@@ -1,9 +1,12 @@
 """Parsed documents in which every value knows where it was written."""
 
+import re
 from collections.abc import Iterator
 from typing import TypeAlias, TypeVar
 
 from msgspec import Struct
+
+_WHOLE_NUMBER = re.compile(r"\s*([-+]?[0-9][0-9_]{0,24})(?:\.0*)?\s*")
 
 
 class Position(Struct, frozen=True, order=True):
@@ -46,6 +49,12 @@ class Respelt(Text):
 
     __slots__ = ("written",)
     written: str
+
+
+class RespeltVariable(Respelt, FromVariable):
+    """Text that holds such a number, from a variable."""
+
+    __slots__ = ()
 
 
 class Anchor(Text):
@@ -127,3 +136,8 @@ def texts_in(node: Node) -> Iterator[Text]:
             yield node
         elif node:
             pending.extend(reversed(node.values() if isinstance(node, Map) else node))
+
+
+def whole_number(node: Node) -> int | None:
+    match = _WHOLE_NUMBER.fullmatch(node) if isinstance(node, Text) else None
+    return int(match[1].replace("_", "")) if match else None

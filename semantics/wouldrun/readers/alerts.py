@@ -1,8 +1,8 @@
 """The notification settings of a job or a task."""
 
-from wouldrun.model.fields import ALERT_SECTIONS, whole_number
+from wouldrun.model.fields import ALERT_SECTIONS
 from wouldrun.model.job import Alerts, Form, is_unknown
-from wouldrun.model.source import Map, Text, dig
+from wouldrun.model.source import Map, Text, dig, whole_number
 from wouldrun.readers.fields import Fields
 
 _NO_ALERTS = Alerts()
@@ -25,6 +25,8 @@ def read_alerts(settings: Map, fields: Fields) -> Alerts:
                 if found := tuple(str(name) for name in names if name and isinstance(name, Text)):
                     recipients[str(event)] = recipients.get(event, ()) + found
 
+    on_failure = [dig(section, "on_failure") for section in (email, webhooks)]
+
     def option(name: str) -> bool:
         return any(fields.flag(section, name, needed=False) for section in (options, email))
 
@@ -36,4 +38,5 @@ def read_alerts(settings: Map, fields: Fields) -> Alerts:
         mute_canceled=option("no_alert_for_canceled_runs"),
         last_attempt_only=option("alert_on_last_attempt"),
         duration_warning_ms=min((limit * 1000 for limit in limits if limit is not None), default=None),
+        may_be_nobody=0 < sum(map(is_unknown, on_failure)) == len(recipients.get("on_failure", ())),
     )

@@ -167,7 +167,11 @@ class Bundle:
         notes, is_whole = tuple(self._notes(target, bool(definitions))), self._form is Form.BUNDLE
         # With no target chosen, or with Python code, there may be resources that are not seen here.
         known = resources if not notes else None
-        dangling = bundle_faults.dangling(variables.unresolved, self._config, known) if variables and is_whole else {}
+        dangling = (
+            bundle_faults.dangling(variables.unresolved, variables.missing_fields, self._config, known)
+            if variables and is_whole
+            else {}
+        )
         jobs: dict[str, Job] = {}
         for key, settings in definitions.items():
             assert isinstance(key, Text)

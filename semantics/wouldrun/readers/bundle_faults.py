@@ -53,23 +53,25 @@ def repeated_resources(files: Sequence[Map]) -> dict[str, list[Fault]]:
     }
 
 
-def dangling(unresolved: Collection[str], config: Node, resources: Node) -> dict[str, tuple[str, str]]:
+def dangling(
+    unresolved: Collection[str], missing_fields: Mapping[str, tuple[str, Map]], config: Node, resources: Node
+) -> dict[str, tuple[str, str]]:
     """Of the references that have no value, those that name nothing, each with the problem and the fix."""
     found = {}
+    names: Node
     for path in unresolved:
         kind, *steps = re.findall(r"[^.\[\]]+", path)
-        if kind in ("var", "variables") and steps:
-            what, name, names = "variable", steps[0], dig(config, "variables")
+        if path in missing_fields:
+            what, (name, names) = "field of that variable", missing_fields[path]
+        elif kind in ("var", "variables") and steps:
+            what, name, names = "variable of this bundle", steps[0], dig(config, "variables")
         elif kind == "resources" and steps[1:] and resources is not None:
-            what, name, names = f"resource under {steps[0]}", steps[1], dig(resources, steps[0])
+            what, name, names = f"resource under {steps[0]} of this bundle", steps[1], dig(resources, steps[0])
         else:
             continue
         if name not in (known := names if isinstance(names, Map) else Map()):
             near = nearest(name, known)
-            found[path] = (
-                f"${{{path}}} names no {what} of this bundle",
-                f"Did you mean '{near}'?" if near else "Declare it.",
-            )
+            found[path] = (f"${{{path}}} names no {what}", f"Did you mean '{near}'?" if near else "Declare it.")
     return found
 
 

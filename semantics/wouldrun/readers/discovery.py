@@ -1,5 +1,6 @@
 """Walking a folder, and finding the scenario files in it."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -39,7 +40,9 @@ def library_files() -> dict[str, str]:
 
 
 def holds(path: str, pattern: re.Pattern[str], files: Files = DISK) -> bool:
+    """Even a file that is not valid text is looked into, so that a job in it is not passed over."""
     try:
-        return files.is_file(path) and bool(pattern.search(files.text(path)))
+        data = files.data(path) if files.is_file(path) else b""
+        return bool(pattern.search(data.decode(json.detect_encoding(data), "replace")))
     except Error:
         return False

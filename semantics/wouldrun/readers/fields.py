@@ -4,9 +4,8 @@ from enum import StrEnum
 from typing import TypeVar
 
 from wouldrun.model.errors import Fault, ReadError, suggestion
-from wouldrun.model.fields import whole_number
 from wouldrun.model.job import SUBSTITUTION, Form, is_unknown
-from wouldrun.model.source import Map, Node, Seq, Text, flag, position_of, shown
+from wouldrun.model.source import Map, Node, Seq, Text, flag, position_of, shown, whole_number
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 

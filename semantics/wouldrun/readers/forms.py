@@ -8,9 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault, ReadError, suggestion
-from wouldrun.model.fields import whole_number
 from wouldrun.model.job import Form, Job, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, maps_in, place, position_of
+from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, flag, maps_in, place, position_of, whole_number
 from wouldrun.readers.bundle import ROOT_NAMES, Bundle
 from wouldrun.readers.discovery import SCENARIO_ENDINGS
 from wouldrun.readers.files import DISK, Files

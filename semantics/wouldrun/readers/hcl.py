@@ -24,6 +24,8 @@ Syntax = Any  # a node of tree-sitter's
 _NODES_A_VALUE = 10  # the parser's tree takes that much more room than ours
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _SAME = ("tostring", "tonumber", "tobool", "tolist", "tomap")
+_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,2})?")
+_WHOLE_WITH_EXPONENT = re.compile(rb"(?<![\w.])[0-9]+[eE][-+]?[0-9]+\b")
 _ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|([nrt"\\]))')
 
 
@@ -47,7 +49,9 @@ class File:
 
         self.name, self._data = name, (text.replace("\r\n", "\n") + "\n").encode(errors="replace")
         _require_size(text, name)
-        self._tree = tree_sitter.Parser(tree_sitter.Language(tree_sitter_hcl.language())).parse(self._data)
+        # The grammar lacks numbers such as 1e3. Values are read from the data, so any digits can stand in for one.
+        parsable = _WHOLE_WITH_EXPONENT.sub(lambda match: b"1" * len(match[0]), self._data)
+        self._tree = tree_sitter.Parser(tree_sitter.Language(tree_sitter_hcl.language())).parse(parsable)
         if self._tree.root_node.has_error:
             raise self._syntax_error()
         self.root = self.body(self._tree.root_node)
@@ -195,10 +199,8 @@ class Expressions:
                 return [None]
             case "bool_lit":
                 return [file.text(file.written(node), node, UNQUOTED)]
-            case "numeric_lit" if re.fullmatch(
-                r"[0-9]{1,30}(?:\.[0-9]{1,30})?(?:[eE][-+]?[0-9]{1,2})?", file.written(node)
-            ):
-                return [_number(Decimal(file.written(node)), file, node)]
+            case "numeric_lit" if number := as_number(file.written(node)):
+                return [file.text(number, node, UNQUOTED)]
             case "string_lit" | "quoted_template" | "heredoc_template":
                 return self._template(file, node, inner)
             case "tuple":
@@ -305,12 +307,18 @@ class Expressions:
             and sign in _ARITHMETIC
             and (signs <= {"*"} or signs <= {"+"} or not any(each.type == "operation" for each in parts))
         )
-        return [_number(_ARITHMETIC[sign](*numbers), file, node)] if is_plain and (sign != "/" or numbers[1]) else []
+        if not is_plain or (sign == "/" and not numbers[1]):
+            return []
+        return [file.text(_spelt(_ARITHMETIC[sign](*numbers)), node, UNQUOTED)]
 
 
-def _number(value: Decimal, file: File, node: Syntax) -> Text:
+def as_number(text: str) -> str | None:
+    return _spelt(Decimal(text)) if _NUMBER.fullmatch(text) else None
+
+
+def _spelt(value: Decimal) -> str:
     """Terraform turns `2.0` into the text "2"."""
-    return file.text(f"{value.normalize() + 0:f}", node, UNQUOTED)
+    return f"{value.normalize() + 0:f}"
 
 
 def _sorted(value: Value) -> Value:

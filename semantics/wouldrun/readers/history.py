@@ -11,7 +11,7 @@ from wouldrun.model.source import Map, Node, Position, Text, dig, flag, maps_in
 from wouldrun.readers.document import parse
 from wouldrun.readers.files import DISK, STDIN
 from wouldrun.readers.forms import is_record, missing_pages
-from wouldrun.readers.record import read_record, runs_in
+from wouldrun.readers.record import read_record, runs_in, was_skipped
 from wouldrun.readers.timeline import read_timeline
 from wouldrun.readers.tree import tree_of
 
@@ -38,7 +38,7 @@ def read_history(sources: Iterable[object]) -> History:
             raise ReadError(problem, Position(file))
         for run in (dig(each, "run") or each for each in runs):
             if not maps_in(dig(run, "tasks")):
-                unread[NO_TASKS] += 1
+                unread["skipped" if was_skipped(run) else NO_TASKS] += 1
             elif isinstance(run, Map) and missing_pages(run):
                 unread[CUT_SHORT] += 1
             else:

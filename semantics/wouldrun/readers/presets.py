@@ -3,8 +3,8 @@
 import os
 import re
 
-from wouldrun.model.fields import CLUSTER_FIELDS, whole_number
-from wouldrun.model.source import LINE_SHIFT, Map, Node, Seq, Text, dig, maps_in, place, with_fields
+from wouldrun.model.fields import CLUSTER_FIELDS
+from wouldrun.model.source import LINE_SHIFT, Map, Node, Seq, Text, dig, maps_in, place, whole_number, with_fields
 
 _DEVELOPMENT = {
     "jobs_max_concurrent_runs": "4",

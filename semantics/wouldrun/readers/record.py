@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 
 from wouldrun.model.errors import ReadError
-from wouldrun.model.fields import whole_number
 from wouldrun.model.job import Form, Job
 from wouldrun.model.record import Entry, Iterations, Record
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of
+from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of, whole_number
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.readers.forms import missing_pages
 from wouldrun.readers.job import read_job
@@ -34,9 +33,18 @@ def runs_in(root: Node) -> list[Map] | None:
     return maps_in(runs) if isinstance(runs, Seq) or is_empty else None
 
 
+def was_skipped(run: Node) -> bool:
+    """Such a run has no tasks."""
+    ways = (dig(run, "state", "life_cycle_state"), dig(run, "status", "termination_details", "code"))
+    return any(isinstance(each, Text) and _CODES.get(each) == _SKIPPED for each in ways)
+
+
 def read_record(root: Node, file: str, jobs: dict[object, Job] | None = None) -> Record:
     """The runs of a list share the `jobs` that have been read, since most have the same definition."""
     run = dig(root, "run") or root
+    if was_skipped(run) and not maps_in(dig(run, "tasks")):
+        why = dig(run, "state", "state_message") or dig(run, "status", "termination_details", "message")
+        raise ReadError(f"this run was skipped, so it has no tasks{f': {why}' * isinstance(why, Text)}", Position(file))
     if not isinstance(run, Map) or not maps_in(run.get("tasks")) or not (run.get("state") or run.get("status")):
         problem = "this is not the record of a run with tasks. Expected the output of `databricks jobs get-run`."
         raise ReadError(problem, position_of(run) if jobs is not None and run else Position(file))

@@ -1,6 +1,7 @@
 """The files of an earlier commit, read from git's objects. Nothing is checked out, and nothing is written."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -59,6 +60,7 @@ def find_commit(source: str, name: str) -> tuple[str, str]:
     if (commit := commit_of(name)) is None:
         branch = name.removeprefix("origin/")
         hint = f"For a branch, run `git fetch origin {branch}:refs/remotes/origin/{branch}` and give origin/{branch}."
+        hint = "It has to name one commit that this clone holds." if re.search(r"[~^:\s]|\.\.|@\{", name) else hint
         hint = f"Did you mean 'origin/{name}'?" if commit_of(f"origin/{name}") else hint
         shallow = f" This clone is shallow. {_DEEPEN}" * is_shallow()
         raise NoRevisionError(f"'{name}' is no revision of this repository, and no folder or file. {hint}{shallow}")

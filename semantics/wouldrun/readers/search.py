@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from wouldrun.model.errors import Error, Fault, NoJobError
 from wouldrun.model.job import Form, Job, Source
-from wouldrun.model.source import Map, Node, Position, dig
+from wouldrun.model.source import Map, Node, Position, Text, dig, place
 from wouldrun.readers.bundle import ROOT_NAMES, root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS, holds, walk
 from wouldrun.readers.document import WAY_ROUND, parse_for_bundle
@@ -23,11 +23,19 @@ from wouldrun.readers.strict import Item
 from wouldrun.readers.terraform_json import is_terraform
 
 _LOOKS_LIKE_A_JOB = re.compile(r"""\b(?:task_key|\w+_task)["']?\s*:""")
+_MODULE_CALL = re.compile(r'\bmodule\s+"')
+_SEARCHED = (".yml", ".yaml", ".json", ".tf")
 _TERRAFORM_JOB = re.compile(r'\bresource\s+"?databricks_job\b')
 _UNREAD = {
     (".py",): (re.compile(r"\bdatabricks\.bundles\.jobs\b"), f"jobs defined in Python are not read. {WAY_ROUND}"),
     (".j2", ".jinja", ".jinja2", ".tmpl"): (_LOOKS_LIKE_A_JOB, "templates are not read. Render it first."),
     (".tfstate",): (re.compile('"databricks_job"'), "state is read only when it is named"),
+    (".tf", ".tofu"): (_TERRAFORM_JOB, "Terraform is searched for only in files that end in .tf"),
+    (".yml", ".yaml", ".json", ".jsonc"): (
+        _LOOKS_LIKE_A_JOB,
+        "only files that end in .yml, .yaml or .json are searched",
+    ),
+    (".dag",): (re.compile("->|→"), "arrows are read only when their file is named"),
 }
 
 
@@ -136,6 +144,7 @@ def _search(
             yield Skipped(found.position or Position(path), found.message)
         elif isinstance(found, Error) or any(map(found.jobs, found.sources)):
             yield found
+    set_by_callers = _set_by_callers(folders, files)
     for parent, names in folders:
         above = [
             os.path.abspath(each)
@@ -145,7 +154,7 @@ def _search(
         if any(each in seen or is_excluded(each) for each in above):  # its bundle has been reported, or left out, whole
             continue
         paths = [os.path.normpath(os.path.join(parent, name)) for name in names if not name.endswith(SCENARIO_ENDINGS)]
-        code = [path for path in paths if path.endswith(".tf") and holds(path, _TERRAFORM_JOB, files)]
+        code = [path for path in paths if _is_code(path) and holds(path, _TERRAFORM_JOB, files)]
         jobs = [
             path
             for path in paths
@@ -156,10 +165,12 @@ def _search(
         for path in (*[parent] * bool(code), *jobs):
             if is_excluded(path):
                 yield Skipped(Position(path), "the settings exclude it")
+            elif path != parent and (skipped := _not_text(path, files)):
+                yield skipped
             else:
                 yield from _searched(
                     code[0] if path == parent and root_file(parent, files) else path,
-                    selection,
+                    replace(selection, variables={**selection.variables, **set_by_callers.get(path, {})}),
                     files,
                     in_bundle=bool(above),
                     is_code=path == parent,
@@ -168,8 +179,33 @@ def _search(
             yield from (
                 Skipped(Position(path), problem)
                 for path in paths
-                if path.endswith(endings) and holds(path, pattern, files)
+                if path.lower().endswith(endings) and not path.endswith(_SEARCHED) and holds(path, pattern, files)
+                if os.path.abspath(path) not in seen
             )
+
+
+def _is_code(path: str) -> bool:
+    return path.endswith(".tf") and not os.path.basename(path).startswith(".")
+
+
+def _set_by_callers(folders: Sequence[tuple[str, list[str]]], files: Files) -> dict[str, dict[str, Node]]:
+    """For each module's folder, the variables that a caller sets. Calls are not followed, so they are unknown."""
+    found: dict[str, dict[str, Node]] = {}
+    for path in (os.path.join(parent, name) for parent, names in folders for name in names if _is_code(name)):
+        if holds(path, _MODULE_CALL, files):
+            from wouldrun.readers.terraform_code import module_arguments
+
+            for folder, name in module_arguments(path, files):
+                found.setdefault(folder, {})[name] = place(Text(f"${{var.{name}}}"), path)
+    return found
+
+
+def _not_text(path: str, files: Files) -> Skipped | None:
+    try:
+        files.text(path)
+    except Error as error:
+        return Skipped(error.position or Position(path), error.message)
+    return None
 
 
 def _searched(

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from wouldrun.model.durations import parse_duration
-from wouldrun.model.fields import whole_number
 from wouldrun.model.job import Condition, Dependency, Job, Note, Task
-from wouldrun.model.source import Map, Node, Seq, Text, place
+from wouldrun.model.source import Map, Node, Seq, Text, place, whole_number
 from wouldrun.model.status import Operator, RunIf
 from wouldrun.model.words import listing
 

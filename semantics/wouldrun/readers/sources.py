@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from wouldrun.model import limits
 from wouldrun.model.errors import Error, Fault, NoJobError, ReadError, suggestion
-from wouldrun.model.fields import whole_number
 from wouldrun.model.job import Job, Source, Task
-from wouldrun.model.source import Map, Position, Seq, dig
+from wouldrun.model.source import Map, Position, Seq, dig, whole_number
 from wouldrun.model.words import listing
 from wouldrun.readers.bundle import root_file
 from wouldrun.readers.discovery import SCENARIO_ENDINGS
@@ -29,7 +28,7 @@ def open_document(source: object, files: Files = DISK) -> Document:
     """`source` is a path, `-` for standard input, or Python data."""
     if isinstance(source, Document):
         return source
-    if isinstance(source, Job):
+    if any(isinstance(each, Job) for each in (source.values() if isinstance(source, dict) else [source])):
         raise ReadError("this takes a source, such as a path or a dict, and not a job that is already loaded")
     if not isinstance(source, str | os.PathLike):
         return Document(tree_of(source, "<data>"), "<data>", {})

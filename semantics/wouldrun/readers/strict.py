@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from wouldrun.model.durations import parse_duration
 from wouldrun.model.errors import ScenarioError, suggestion
-from wouldrun.model.fields import whole_number
-from wouldrun.model.source import Map, Node, Position, Seq, Text, flag, key_position, position_of, shown
+from wouldrun.model.source import Map, Node, Position, Seq, Text, flag, key_position, position_of, shown, whole_number
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.readers.schema import Schema
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from wouldrun.model.durations import parse_duration
-from wouldrun.model.fields import CLUSTER_FIELDS, whole_number
+from wouldrun.model.fields import CLUSTER_FIELDS
 from wouldrun.model.job import Condition, Dependency, Facts, ForEach, Form, Task, is_unknown
-from wouldrun.model.source import Map, Seq, Text, place, texts_in
+from wouldrun.model.source import Map, Seq, Text, place, texts_in, whole_number
 from wouldrun.model.status import Operator, RunIf
 from wouldrun.model.values import as_text, value_of
 from wouldrun.readers.alerts import read_alerts

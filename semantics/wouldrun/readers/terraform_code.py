@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from wouldrun.model.errors import Error, ReadError
 from wouldrun.model.job import Form, Job, Note, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, place, position_of
+from wouldrun.model.source import UNQUOTED, Map, Node, Position, Seq, Text, dig, place, position_of
 from wouldrun.model.values import parse_value
 from wouldrun.readers.document import parse
 from wouldrun.readers.files import Files
-from wouldrun.readers.hcl import Body, Expressions, File
+from wouldrun.readers.hcl import Body, Expressions, File, as_number
 from wouldrun.readers.terraform import RESOURCE, SHOW, job_of, refused
 from wouldrun.readers.tree import too_deep, tree_of
 
@@ -24,6 +25,28 @@ class _Computed(Exception):
         self.block, self.name = block, name
 
 
+def code_in(folder: str, files: Files) -> list[str]:
+    """Terraform passes over hidden files, such as an editor's locks, and applies override files last."""
+    return sorted((path for path in files.glob(folder, "*.tf") if not _is_hidden(path)), key=_is_override)
+
+
+def _is_hidden(path: str) -> bool:
+    return os.path.basename(path).startswith(".")
+
+
+def _is_override(path: str) -> bool:
+    return f"_{os.path.basename(path)}".removesuffix(".json").endswith("_override.tf")
+
+
+def module_arguments(path: str, files: Files) -> Iterator[tuple[str, str]]:
+    """The folder of each local module that a file calls, with each variable that the call sets."""
+    with suppress(Error):
+        for _, call in File(files.text(path), path).root.bodies("module"):
+            for source in (value for name, value in call.attributes.items() if name == "source"):
+                folder = os.path.normpath(os.path.join(os.path.dirname(path), call.file.written(source).strip('"')))
+                yield from ((folder, str(name)) for name in call.attributes)
+
+
 class Module:
     """One file is read with the variables and locals of its folder, and with its jobs as children."""
 
@@ -33,9 +56,7 @@ class Module:
         self.texts: dict[str, str] = {}
         self._own: list[File] = []
         self._all: list[File] = []
-        for name in dict.fromkeys(
-            [*files.glob(self._folder, "*.tf"), *[os.path.normpath(path)] * (path != self._folder)]
-        ):
+        for name in dict.fromkeys([*code_in(self._folder, files), *[os.path.normpath(path)] * (path != self._folder)]):
             is_own = path == self._folder or name == os.path.normpath(path)
             try:
                 self.texts[name] = files.text(name)
@@ -45,9 +66,17 @@ class Module:
                 if is_own:  # without a neighbour its values stay unknown, which misleads nobody
                     raise
         ordered = [*(each for each in self._all if each not in self._own), *self._own]
-        self._variables = {
-            str(body.labels[0]): body for each in ordered for _, body in each.root.bodies("variable") if body.labels
-        }
+        ordered.sort(key=lambda each: _is_override(each.name))
+        self._variables: dict[str, list[Body]] = {}  # the block that declares each, then those that override it
+        for each in ordered:
+            for _, body in each.root.bodies("variable"):
+                for name in map(str, body.labels[:1]):
+                    self._variables[name] = [*self._variables.get(name, []) * _is_override(each.name), body]
+        self._overrides = [
+            parse(files.text(name), name.removesuffix(".tf.json") + ".json")
+            for name in files.glob(self._folder, "*override.tf.json")
+            if _is_override(name) and not _is_hidden(name)
+        ]
         self._locals = {
             str(name): (each, value)
             for each in ordered
@@ -78,25 +107,40 @@ class Module:
         yield from ((name, self._typed(name, value)) for name, value in flags.items())
 
     def _typed(self, name: str, value: Node) -> Node:
-        body = self._variables.get(name)
-        kind = body.file.written(body.attributes[Text("type")]) if body and "type" in body.attributes else "string"
-        is_complex = isinstance(value, Text) and kind not in ("string", "number", "bool")
+        is_complex = isinstance(value, Text) and self._type(name) not in ("string", "number", "bool")
         return tree_of(parse_value(str(value)), "--var") if is_complex else value
+
+    def _type(self, name: str) -> str:
+        return next(
+            (body.file.written(body.attributes[Text("type")]) for body in self._setting(name, "type")), "string"
+        )
 
     def _lookup(self, kind: str, name: str) -> list[Node]:
         if (kind, name) not in self._known:
             self._known[kind, name] = []  # so that one which refers to itself is unknown
-            body = self._variables.get(name) if kind == "var" else None
-            if kind == "local" and name in self._locals:
+            if kind == "local" and name in self._locals and not self._overridden_in_json("locals", name):
                 self._known[kind, name] = [self._expressions.value(*self._locals[name])]
-            elif body and self._attribute(body, "sensitive") != ["true"]:
-                self._known[kind, name] = (
-                    [self._given[name]] if name in self._given else self._attribute(body, "default")
-                )
+            elif kind == "var" and name in self._variables and self._attribute(name, "sensitive") != ["true"]:
+                self._known[kind, name] = [_converted(each, self._type(name)) for each in self._variable(name)]
         return self._known[kind, name]
 
-    def _attribute(self, body: Body, name: str) -> list[Node]:
-        return [self._expressions.value(body.file, value) for key, value in body.attributes.items() if key == name]
+    def _variable(self, name: str) -> list[Node]:
+        if name in self._given and (self._given[name] is not None or self._attribute(name, "nullable") != ["false"]):
+            return [self._given[name]]
+        return [] if self._overridden_in_json("variable", name) else self._attribute(name, "default")
+
+    def _overridden_in_json(self, *path: str) -> bool:
+        """Terraform's JSON syntax is not read, so what it overrides is unknown."""
+        return any(dig(each, *path) is not None for each in self._overrides)
+
+    def _setting(self, variable: str, name: str) -> list[Body]:
+        """The last block of a variable that has this attribute, if any has."""
+        return [body for body in self._variables.get(variable, ()) if name in body.attributes][-1:]
+
+    def _attribute(self, variable: str, name: str) -> list[Node]:
+        return [
+            self._expressions.value(body.file, body.attributes[Text(name)]) for body in self._setting(variable, name)
+        ]
 
     def source(self, variables: Mapping[str, Node]) -> Source:
         try:
@@ -111,9 +155,8 @@ class Module:
             for _, body in file.root.bodies("resource"):
                 if len(body.labels) == 2 and body.labels[0] == RESOURCE:
                     earlier = found.setdefault(body.labels[1], [])
-                    is_override = os.path.basename(file.name).endswith("override.tf")
                     if body.mark not in (each.mark for each in earlier if each.file is file) and (
-                        not earlier or file in self._own or is_override
+                        not earlier or file in self._own or _is_override(file.name)
                     ):
                         earlier.append(body)
         ids = {f"${{{RESOURCE}.{key}{index}.id}}": str(key) for key in found for index in ("", "[0]")}
@@ -130,6 +173,9 @@ class Module:
         if bodies[1:]:
             problem = f"job '{key}' is also defined at {position_of(key)}, and the two are not merged here"
             return refused(key, position_of(bodies[1].labels[1]), problem, Form.TERRAFORM_CODE)
+        if self._overridden_in_json("resource", RESOURCE, key):
+            problem = f"job '{key}' is changed by an override.tf.json, which is not read"
+            return refused(key, position_of(key), problem, Form.TERRAFORM_CODE)
         try:
             job = job_of(key, self._block(bodies[0]), ids, Form.TERRAFORM_CODE)
         except _Computed as computed:
@@ -163,3 +209,11 @@ class Module:
                 raise _Computed(name, name)
             block[name] = place(Text(f"${{computed.{name}}}"), name.file, name.mark)
         return block
+
+
+def _converted(value: Node, kind: str) -> Node:
+    """As Terraform converts a variable's value to its type."""
+    if not isinstance(value, Text):
+        return value
+    text = as_number(value) if kind == "number" else {"1": "true", "0": "false"}.get(value) if kind == "bool" else None
+    return value if text is None else place(Text(text), value.file, value.mark | UNQUOTED)

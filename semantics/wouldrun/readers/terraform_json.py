@@ -10,9 +10,21 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from wouldrun.model.errors import ReadError
-from wouldrun.model.fields import fields_of, whole_number
+from wouldrun.model.fields import fields_of
 from wouldrun.model.job import Form, Job, Source
-from wouldrun.model.source import Map, Node, Position, Seq, Text, dig, maps_in, place, position_of, texts_in
+from wouldrun.model.source import (
+    Map,
+    Node,
+    Position,
+    Seq,
+    Text,
+    dig,
+    maps_in,
+    place,
+    position_of,
+    texts_in,
+    whole_number,
+)
 from wouldrun.readers.terraform import RESOURCE, job_of, refused
 
 # The provider fills these in when they are not set, so that one is unknown says nothing.

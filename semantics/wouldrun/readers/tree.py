@@ -129,6 +129,8 @@ def tree_of(value: object, file: str) -> Node:
 def _scalar(value: object, file: str) -> Text:
     if isinstance(value, Enum):
         value = value.value
+    if hasattr(value, "total_seconds"):  # a timedelta
+        value = f"{value.total_seconds():.3f}".rstrip("0").rstrip(".")
     if isinstance(value, bool):
         return place(Text("true" if value else "false"), file, UNQUOTED)
     return place(Text(value), file, UNQUOTED if isinstance(value, int | float | Number) else 0)

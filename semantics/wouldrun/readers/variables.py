@@ -6,8 +6,20 @@ from collections.abc import Collection, Mapping
 
 from wouldrun.model import limits
 from wouldrun.model.errors import Fault, LimitError, ReadError
-from wouldrun.model.job import SUBSTITUTION
-from wouldrun.model.source import UNQUOTED, FromVariable, Map, Node, Respelt, Seq, Text, dig, place, position_of
+from wouldrun.model.job import SUBSTITUTION, is_unknown
+from wouldrun.model.source import (
+    UNQUOTED,
+    FromVariable,
+    Map,
+    Node,
+    Respelt,
+    RespeltVariable,
+    Seq,
+    Text,
+    dig,
+    place,
+    position_of,
+)
 from wouldrun.model.values import as_text, parse_value, value_of
 from wouldrun.readers.bundle_faults import invalid
 from wouldrun.readers.fields import mapping
@@ -85,6 +97,9 @@ class Variables:
         self._written = {("var", name): value for name, value in values.items()}
         self._written |= {(kind, name): value for kind, some in others.items() for name, value in some.items()}
         self.unresolved: set[str] = set()
+        self.missing_fields: dict[
+            str, tuple[str, Map]
+        ] = {}  # for a reference into a variable: the field, and its mapping
         self._resolved: dict[tuple[str, str], Node] = {}
         self._resolving: list[tuple[str, str]] = []
         self._nodes = 0
@@ -128,10 +143,15 @@ class Variables:
 
     def _filled(self, text: Text, depth: int) -> Text:
         parts = SUBSTITUTION.split(text)
+        respelt: Respelt | None = None
         for index in range(1, len(parts), 2):
             value = self.substitute(self._lookup(parts[index], text, depth), depth, resolved=True)
+            respelt = value if isinstance(value, Respelt) else respelt
             parts[index] = f"${{{parts[index]}}}" if value is None else as_text(value_of(value))
             self._count(parts[index], text)
+        if respelt is not None and not is_unknown(whole := RespeltVariable("".join(parts))):
+            whole.written = respelt.written
+            return place(whole, respelt.file, respelt.mark & ~UNQUOTED)
         return place((FromVariable if "${var" in text else Text)("".join(parts)), text.file, text.mark & ~UNQUOTED)
 
     def _count(self, value: str, use: Text) -> None:
@@ -157,6 +177,8 @@ class Variables:
             if isinstance(value, Seq) and re.fullmatch("[0-9]{1,9}", step) and int(step) < len(value):
                 value = value[int(step)]
             else:
+                if name[0] == "var" and isinstance(value, Map) and value and step not in value:
+                    self.missing_fields[path] = step, value
                 value = value.get(step) if isinstance(value, Map) else None
         if value is None:
             self.unresolved.add(path)

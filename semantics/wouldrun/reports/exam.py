@@ -4,8 +4,8 @@ from wouldrun.model.job import Job
 from wouldrun.model.status import RunIf
 from wouldrun.reports.data import as_yaml
 from wouldrun.reports.html import rendered
+from wouldrun.reports.job_table import job_table
 from wouldrun.reports.quiz import LETTERS, Asked
-from wouldrun.reports.sketch import job_sketch
 
 
 def _boxes(job: Job) -> list[dict[str, object]]:
@@ -25,7 +25,7 @@ def as_exam(asked: Asked, seed: int, seconds: int) -> str:
         {
             "question": question,
             "boxes": _boxes(job),
-            "sketch": job_sketch(job),
+            "sketch": job_table(job),
             "yaml": as_yaml(question.definition),
             "traps": {each.choice: each for each in question.misconceptions},
         }

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from wouldrun.forecasts.answer import Forecast
 from wouldrun.model.durations import format_seconds, roughly
 from wouldrun.model.words import counted, listing, percent
-from wouldrun.odds.answer import Forecast
 from wouldrun.reports.blocks import Grid, Heading, Prose, Section, Verbatim, notes_section, titled
 
 _WIDEST_BAR = 40
@@ -56,6 +56,9 @@ def _rows(answer: Forecast) -> Iterator[list[str]]:
                 seen.within if seen else None,
             )
         )
+    for status, share in seen.probabilities.items() if seen else ():
+        if status not in answer.probabilities:  # as when an edit has removed the job timeout
+            yield [status, percent(0), "", percent(share)]
     for label, name, chance, past in chances:
         yield [
             label,

@@ -1,5 +1,6 @@
 """GitHub Actions annotations."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -16,42 +17,51 @@ def _data(text: str) -> str:
     return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
 
 
-def _annotation(level: str, position: Position, title: str, message: str) -> str:
-    fields = {"file": position.file.replace("\\", "/"), "line": position.line, "col": position.column, "title": title}
+def _annotation(folder: str, level: str, position: Position, title: str, message: str) -> str:
+    """GitHub finds a file from the top of the repository, and `folder` leads from there to the current one."""
+    file = position.file.replace("\\", "/")
+    fields = {
+        "file": posixpath.normpath(posixpath.join(folder, file)) if folder and file else file,
+        "line": position.line,
+        "col": position.column,
+        "title": title,
+    }
     values = {
         name: _data(str(value)).replace(":", "%3A").replace(",", "%2C") for name, value in fields.items() if value
     }
     return f"::{level} {','.join(f'{name}={value}' for name, value in values.items())}::{_data(message)}\n"
 
 
-def findings_github(result: "Findings", shown: "Sequence[Finding]") -> Iterator[str]:
+def findings_github(result: "Findings", shown: "Sequence[Finding]", folder: str) -> Iterator[str]:
     from wouldrun.reports.findings import full_message
 
     for finding in shown:
         level = "notice" if finding.severity == "info" else finding.severity
-        yield _annotation(level, finding.position, finding.check, full_message(finding))
+        yield _annotation(folder, level, finding.position, finding.check, full_message(finding))
     for error in result.errors:
-        yield _annotation("error", error.position, "wouldrun", error.message)
+        yield _annotation(folder, "error", error.position, "wouldrun", error.message)
     for each in result.skipped:
-        yield _annotation("notice", each.position, "wouldrun", f"Skipped: {each.message}")
+        yield _annotation(folder, "notice", each.position, "wouldrun", f"Skipped: {each.message}")
     for job in result.undecided:
-        yield _annotation("warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked.")
+        yield _annotation(
+            folder, "warning", Position(""), "wouldrun", f"The budget ran out, so job {job} is partly checked."
+        )
 
 
-def suite_github(suite: "Suite") -> Iterator[str]:
+def suite_github(suite: "Suite", folder: str) -> Iterator[str]:
     for result in suite.results:
         replay = f"\nTo see it: {result.command}" if result.command else ""
         for problem in result.problems:
-            yield _annotation("error", problem.position, result.name, problem.message + replay)
+            yield _annotation(folder, "error", problem.position, result.name, problem.message + replay)
 
 
-def review_github(review: "Review") -> Iterator[str]:
+def review_github(review: "Review", folder: str) -> Iterator[str]:
     from wouldrun.reports.review import effect_in_words, verdict
 
     for each in (each for each in review.effects if each.direction == "worse"):
         replay = f"\nTo see it: {each.command}" if each.command else ""
         title = f"{each.kind} got worse" + f" in {each.job}" * bool(each.job)
-        yield _annotation("error", each.position, title, effect_in_words(each, review.targets) + replay)
+        yield _annotation(folder, "error", each.position, title, effect_in_words(each, review.targets) + replay)
     for message in review.unreviewed:
-        yield _annotation("warning", Position(""), "wouldrun", message)
-    yield _annotation("notice", Position(""), "wouldrun review", verdict(review))
+        yield _annotation(folder, "warning", Position(""), "wouldrun", message)
+    yield _annotation(folder, "notice", Position(""), "wouldrun review", verdict(review))

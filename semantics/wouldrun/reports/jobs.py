@@ -20,9 +20,12 @@ def _about(job: Overview) -> str:
 
 
 def jobs_report(answer: Jobs) -> list[Section]:
+    files: dict[str, set[str]] = {}
+    for each in answer.jobs:
+        files.setdefault(each.job, set()).add(each.file)
     rows = [
         (
-            each.job,
+            each.job if len(files[each.job]) == 1 else f"{each.file}:{each.job}",
             f"{each.task_count:,}",
             format_seconds(each.worst_case_seconds) if each.worst_case_known else "unknown",
             str(len(each.findings) or ""),

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from wouldrun.reports.blocks import Grid, Heading, Prose, Section, Verbatim
 from wouldrun.reports.data import Data
+from wouldrun.reports.job_table import job_table
 from wouldrun.reports.run import run_report
-from wouldrun.reports.sketch import job_sketch
 from wouldrun.study.example import Example
 from wouldrun.study.wording import scenario_in_words
 
@@ -45,9 +45,9 @@ def examples_report(examples: Sequence[Example]) -> list[Section]:
     for example in examples:
         if example.topic != shown:
             shown = example.topic
-            sections += [[Heading(f"== {example.topic} =="), Prose(example.about)], job_sketch(example.job)]
+            sections += [[Heading(f"== {example.topic} =="), Prose(example.about)], job_table(example.job)]
             for child in example.job.children.values():
-                sections.append([Heading(f"The job {child.key}"), *job_sketch(child)])
+                sections.append([Heading(f"The job {child.key}"), *job_table(child)])
         given = Prose(scenario_in_words(example.scenario, example.job))
         sections.append([Heading(f"-- {example.name} --"), given, Prose(example.description)])
         sections += run_report(example.run, parameters=example.shows_parameters)

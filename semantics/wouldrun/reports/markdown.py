@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from wouldrun.reports.blocks import Block, Grid, Heading, Prose, Section, Verbatim
 from wouldrun.reports.terminal import aligned, one_line, printable
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
+# A name after @ would notify whoever has it. A word joiner keeps it text.
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "@&#8288;"}
 # An underscore between two letters or digits cannot start emphasis, and task keys are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]|~$#<>&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)]")
+_MARKUP = re.compile(r"[\\`*\[\]|~$#<>&]|(?<![^\W_])@|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?:(?<=^\d)|(?<=^\d\d))[.)]")
 
 
 def escaped(text: str) -> str:

@@ -17,7 +17,7 @@ from wouldrun.page import links
 from wouldrun.page.choices import Board
 from wouldrun.page.circuit import WORDS, Data, board_data
 from wouldrun.reports.html import rendered
-from wouldrun.reports.sketch import task_settings
+from wouldrun.reports.job_table import task_settings
 
 
 class Studied(Struct, kw_only=True):

@@ -6,7 +6,7 @@ from html import escape
 from wouldrun.model.job import Job
 from wouldrun.reports.blocks import Grid, Heading, Prose, Section, Verbatim
 from wouldrun.reports.data import as_yaml
-from wouldrun.reports.sketch import job_sketch
+from wouldrun.reports.job_table import job_table
 from wouldrun.reports.terminal import as_text
 from wouldrun.study.question import Question
 
@@ -22,7 +22,7 @@ def question_sections(title: str, question: Question, job: Job) -> list[Section]
 def _shown(question: Question, job: Job) -> Section:
     if question.shows == "yaml":
         return [Verbatim(as_yaml(question.definition).rstrip())]
-    return job_sketch(job) if question.shows == "table" else []
+    return job_table(job) if question.shows == "table" else []
 
 
 def _answer(question: Question) -> str:

@@ -1,6 +1,5 @@
 """A review for people: the verdict first, then what got worse."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from wouldrun.effects.effect import Direction, Effect, Review
@@ -13,7 +12,6 @@ from wouldrun.reports.mermaid import outline_mermaid
 LONGEST_COMMENT = 65_535  # GitHub's limit
 _LONGEST_MESSAGE = 600
 _MOST_PICTURES = 3
-_CODE_OR_MENTION = re.compile(r"^(`{3,})\w*\n.*?^\1$|(?<!\w)@", re.MULTILINE | re.DOTALL)
 _MOST_IN_TEXT = 30
 _TITLES = {Direction.BETTER: "Better", Direction.NEUTRAL: "Other changes"}
 
@@ -29,7 +27,7 @@ def verdict(review: Review) -> str:
         return f"Worse: {listing(dict.fromkeys(each.kind for each in worse), 9)}{where}"
     if not review.complete:
         return "Undecided: nothing worse was found, but the review is incomplete"
-    return "Nothing got worse" if review.effects else "Nothing got worse, and no job behaves differently"
+    return "Nothing got worse" if review.effects else "Nothing got worse, and no task, trigger or alert changed"
 
 
 def effect_in_words(effect: Effect, targets: Sequence[str] = ()) -> str:
@@ -129,6 +127,4 @@ def _comment(review: Review, most: int) -> str:
             parts.append(_folded(f"{title} ({count:,})", as_markdown([_lines(review, direction, most)])))
     if review.notes:
         parts.append(_folded("Notes", as_markdown([_caveats(review, most)[1][1:]])))
-    # Outside code, a name after @ would notify whoever has it. A word joiner keeps it text.
-    text = _CODE_OR_MENTION.sub(lambda match: match[0] if match[1] else "@&#8288;", "\n".join(parts))
-    return f"{text}\n<!-- wouldrun review -->\n"
+    return "\n".join([*parts, "<!-- wouldrun review -->\n"])

@@ -243,25 +243,26 @@ class JobRun(Generic[Bit]):
         return end_run(self.logic, self.rules, self.job, self.graph, self.ended, self._telling, self.times_out)
 
 
-class AsDefined(Struct, frozen=True):
+class AsDefined(Struct, Generic[Bit], frozen=True):
     """The choices of a run in which the tasks `off` are turned off, and nothing else is known."""
 
+    logic: Logic[Bit]
     off: Collection[str] = ()
 
-    def turned_off(self, task: Task, /) -> bool:
-        return task.key in self.off
+    def turned_off(self, task: Task, /) -> Bit:
+        return self.logic.true if task.key in self.off else self.logic.false
 
-    def canceled_first(self, task: Task, /) -> bool:
-        return False
+    def canceled_first(self, task: Task, /) -> Bit:
+        return self.logic.false
 
-    def value(self, supplier: str, reference: Reference, /) -> tuple[bool, bool]:
-        return False, False
+    def value(self, supplier: str, reference: Reference, /) -> tuple[Bit, Bit]:
+        return self.logic.false, self.logic.false
 
 
 def disabled_tasks(rules: Rules, job: Job, graph: Graph, turned_off: Iterable[str]) -> set[str]:
     """The tasks `turned_off`, and those that they take with them. How the others end makes no difference."""
     off = set(turned_off)
-    run = JobRun(BOOLEANS, rules, job, graph, AsDefined(off), False)
+    run = JobRun(BOOLEANS, rules, job, graph, AsDefined(BOOLEANS, off), False)
     for task in graph.order if off else ():
         run.end(task, run.begin(task), ended_as(BOOLEANS, {TaskStatus.SUCCESS: True}, True))
     return {key for key, ending in run.ended.items() if TaskStatus.DISABLED in ending.statuses}

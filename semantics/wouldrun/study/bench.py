@@ -80,11 +80,12 @@ class Bench:
                 return question
 
     def between(self, variants: Callable[[Random], Iterable[Draft]]) -> Question:
-        """For variants of one job. It draws again until four of them have different answers."""
+        """For variants of one job. It draws again until four have different answers, and passes over empty ones."""
         while True:
             found: dict[str, tuple[Draft, tuple[Plan, Scenario]]] = {}
             for each in variants(self.random):
-                found.setdefault(self.answer(each, ready := self.ready(each)), (each, ready))
+                if answer := self.answer(each, ready := self.ready(each)):
+                    found.setdefault(answer, (each, ready))
                 if len(found) == CHOICES:
                     draft, ready = found[self.random.choice(list(found))]
                     beliefs = {choice: draft.traps.get(choice) or other.gist for choice, (other, _) in found.items()}

@@ -153,7 +153,7 @@ def resilience(bench: Bench) -> Question:
         ),
         Option(
             f"A timeout of {limit}m, and 1 retry",
-            f"An attempt that hangs has to be stopped after {limit}m, and must not be tried again.",
+            f"An attempt that hangs has to be stopped after {limit}m, and a hang must never be retried.",
             "A timeout stops the attempt. Without retry on timeout it is not retried, though one failure would be.",
             timeout | {"max_retries": 1},
             lambda each: ends(each, hangs) == "TIMEDOUT 1 0",

@@ -1,6 +1,7 @@
 """A question of the quiz, and the draft that it is made from."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 from typing import Any
 
 from msgspec import Struct
@@ -75,3 +76,11 @@ def task(key: str, *after: str, run_if: RunIf = RunIf.ALL_SUCCESS, **settings: A
     edges = [dict(zip(("task_key", "outcome"), each.split(":"), strict=False)) for each in after]
     own = {"depends_on": edges, "run_if": None if run_if is RunIf.ALL_SUCCESS else run_if.value} | settings
     return {"task_key": key} | {name: value for name, value in own.items() if value}
+
+
+def shuffled(random: Random, *drafts: Draft) -> list[Draft]:
+    return random.sample(drafts, len(drafts))
+
+
+def calls(key: str, *after: str, **given: str) -> Settings:
+    return task(key, *after, run_job_task={"job_id": "${resources.jobs.child.id}", "job_parameters": given})

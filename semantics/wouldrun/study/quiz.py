@@ -6,7 +6,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from wouldrun.study import designs, recall, statuses, variants
+from wouldrun.study import designs, failures, parameters, recall, reruns, statuses, times
 from wouldrun.study.bench import Bench, Tools
 from wouldrun.study.diagnoses import diagnosis
 from wouldrun.study.faults import fault
@@ -21,20 +21,20 @@ def _between(*each: Callable[[Random], Iterable[Draft]]) -> list[Family]:
 
 
 TOPICS: Mapping[str, Sequence[Family]] = {
-    "dependencies": _between(variants.critical_path, variants.critical_path, variants.partial_run),
+    "dependencies": _between(times.critical_path, times.critical_path, reruns.partial_run),
     "run-if": [statuses.run_if, statuses.run_if, designs.run_if, diagnosis],
     "exclusion": [statuses.exclusion],
     "run-status": [statuses.run_status, diagnosis],
-    "retries": [*_between(variants.attempts, variants.retry_wait), designs.resilience],
-    "timeouts": [*_between(variants.hang, variants.worst_case), designs.resilience],
+    "retries": [*_between(times.attempts, times.retry_wait), designs.resilience],
+    "timeouts": [*_between(times.hang, times.worst_case), designs.resilience],
     "if-else": [statuses.if_else],
-    "for-each": _between(variants.loop_time),
+    "for-each": _between(times.loop_time),
     "disabled": [statuses.disabled],
-    "repairs": [*_between(variants.repair_set, variants.named_repair), recall.recovery],
-    "parameters": [*_between(variants.precedence), recall.passing_values, recall.references],
-    "notifications": [*_between(variants.failure_mails), designs.alerts],
-    "queueing": _between(variants.overlap),
-    "run-job": _between(variants.child_parameter, variants.child_failure),
+    "repairs": [*_between(reruns.repair_set, reruns.named_repair), recall.recovery],
+    "parameters": [*_between(parameters.precedence), recall.passing_values, recall.references],
+    "notifications": [*_between(failures.failure_mails), designs.alerts],
+    "queueing": _between(times.overlap),
+    "run-job": _between(parameters.child_parameter, failures.child_failure),
     "schedules": [designs.cron, designs.cron, recall.triggers],
     "task-types": [recall.task_types, recall.compute, fault],
     "limits": [recall.limits, recall.counts],

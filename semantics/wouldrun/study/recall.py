@@ -27,9 +27,7 @@ def _asking(question: str, *features: _Feature) -> Callable[[Bench], Question]:
             choices=[each.name for each in some],
             answer=key.name,
             explanation=f"{key.does} ({key.rule})",
-            misconceptions=[
-                Wrong(each.name, "that serves this need too", each.does) for each in some if each is not key
-            ],
+            misconceptions=[Wrong(each.name, "that fits here too", each.does) for each in some if each is not key],
             rules=[key.rule],
             command=f"wouldrun explain {key.rule}",
             shows="none",

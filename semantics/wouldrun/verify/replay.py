@@ -95,7 +95,7 @@ class _States:
 
     def __init__(self, record: Record, graph: Graph, rules: Rules) -> None:
         self.tasks: dict[str, TaskRun] = {}
-        self._run = JobRun(BOOLEANS, rules, record.job, graph, AsDefined(), False)
+        self._run = JobRun(BOOLEANS, rules, record.job, graph, AsDefined(BOOLEANS), False)
 
     def take(self, run: TaskRun) -> None:
         self.tasks[run.task_key] = run

@@ -26,9 +26,28 @@ function show(index) {
   byId("previous").disabled = current === 0;
   byId("next").disabled = current === questions.length - 1;
   questions[current].querySelector("h2").focus();
+  remember();
+}
+
+// A reload, or a phone that drops the tab, keeps the answers and the clock. Without storage the exam still works.
+const THIS_EXAM = `wouldrun exam ${document.body.dataset.seconds} ${questions.map((each) => each.querySelector("fieldset").textContent)}`;
+
+function remember() {
+  try {
+    sessionStorage.setItem("wouldrun exam", JSON.stringify({ exam: THIS_EXAM, chosen: questions.map(chosenIn), current, deadline, isOver }));
+  } catch {}
+}
+
+function remembered() {
+  try {
+    const earlier = JSON.parse(sessionStorage.getItem("wouldrun exam"));
+    return earlier?.exam === THIS_EXAM ? earlier : undefined;
+  } catch {}
 }
 
 function count() {
+  delete byId("finish").dataset.warned;
+  remember();
   byId("answered").textContent = `${questions.filter(chosenIn).length} of ${questions.length} answered`;
 }
 
@@ -49,6 +68,7 @@ function setOver(value) {
 function finish(lead = "") {
   clearInterval(clock);
   setOver(true);
+  remember();
   const topics = new Map();
   let total = 0;
   for (const question of questions) {
@@ -76,22 +96,24 @@ function askToFinish() {
   byId("answered").textContent = `${open} not answered. Finish again to hand it in.`;
 }
 
-function start() {
+function start(earlier) {
   setOver(false);
-  for (const each of document.querySelectorAll("input")) each.checked = false;
+  questions.forEach((question, index) => {
+    for (const each of question.querySelectorAll("input")) each.checked = each.value === earlier?.chosen[index];
+  });
   for (const each of document.querySelectorAll(".mark")) each.textContent = "";
-  delete byId("finish").dataset.warned;
-  deadline = Date.now() + 1000 * document.body.dataset.seconds;
+  deadline = earlier?.deadline ?? Date.now() + 1000 * document.body.dataset.seconds;
   clock = setInterval(tick, 250);
   count();
-  show(0);
-  tick();
+  show(earlier?.current ?? 0);
+  if (earlier?.isOver) finish();
+  else tick();
 }
 
 byId("previous").onclick = () => show(current - 1);
 byId("next").onclick = () => show(current + 1);
 byId("finish").onclick = askToFinish;
-byId("again").onclick = start;
+byId("again").onclick = () => start();
 document.addEventListener("change", count);
 document.addEventListener("keydown", (event) => {
   if (isOver || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -104,4 +126,4 @@ document.addEventListener("keydown", (event) => {
   else if (key === "f") askToFinish();
 });
 document.querySelectorAll("svg").forEach(draw);
-start();
+start(remembered());

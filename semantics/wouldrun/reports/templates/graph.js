@@ -72,7 +72,7 @@ function drawGraph(state, run, usual, marked) {
     const shown = {
       status: run.exists ? status : "",
       choice: isChosen(run, index) ? choice.label + (isIdle ? ": no effect" : "") : "",
-      mark: marked.has(frame.tasks[index].key) ? { worst: "worst case", singles: "fails the run" }[state.mark] : "",
+      mark: marked.has(frame.tasks[index].key) ? { worst: "worst case", singles: "can fail the run" }[state.mark] : "",
       text: run.exists ? signed(status) + (branch ? `: ${branch}` : "") : "not started",
     };
     if (`${Object.values(shown)}` !== box.shown) {

@@ -131,7 +131,7 @@ function findingsPanel(job) {
     return element(
       "details",
       { class: "finding", open: each.severity !== "info" && place < 5 },
-      element("summary", {}, element("b", { class: each.severity }, each.severity), ` ${each.check}`),
+      element("summary", {}, element("b", { class: each.severity }, each.severity), ` ${each.check}`, each.task ? ` at ${each.task}` : ""),
       element("p", {}, each.message, " ", shown),
       element("p", {}, `Fix: ${each.fix}`),
       !shown && each.command && element("pre", {}, each.command),
@@ -161,7 +161,7 @@ function worstPanel(job) {
 function risksPanel(job) {
   const singles = job.risks?.singles ?? [];
   const single = ([key, chosen]) => (chosen ? link(key, scenario(job, chosen, { mark: "singles" }, key)) : element("span", {}, key));
-  const none = job.risks?.needsNone ? "The run can fail with no task made to." : "No one failure fails the run.";
+  const none = job.risks?.needsNone ? "The run can fail even if no task is set to fail." : "No one failure fails the run.";
   return element(
     "section",
     {},

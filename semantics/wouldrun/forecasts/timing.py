@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from msgspec import Struct
 
+from wouldrun.forecasts.columns import Column, Columns, Flags, Times, Whole
 from wouldrun.model.status import TaskStatus
-from wouldrun.odds.columns import Column, Columns, Flags, Times, Whole
 from wouldrun.rules.retries import Attempts, Policy
 
 STATUSES = (TaskStatus.SUCCESS, TaskStatus.FAILED, TaskStatus.TIMEDOUT, TaskStatus.CANCELED, TaskStatus.RUNNING)

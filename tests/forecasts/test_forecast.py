@@ -210,3 +210,34 @@ def test_only_a_forecast_imports_numpy():
     code += "for words in (['--help'], ['demo']): cli(words, standalone_mode=False)\n"
     code += "[getattr(wouldrun, name) for name in dir(wouldrun)]; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_hang_that_the_job_timeout_ended_is_not_cured_by_a_longer_one():
+    before = wouldrun.load(PAIR | {"timeout_seconds": 3600})
+    days = [{"a": {"duration": "20m"}, "b": {"duration": length}} for length in ("10m", "9h") * 20]
+    history = history_of(PAIR, [wouldrun.simulate(before, each) for each in days])
+    found = wouldrun.forecast(wouldrun.load(PAIR | {"timeout_seconds": 7200}), history=history)
+    assert found.probabilities["TIMEDOUT"] == pytest.approx(0.5, abs=0.02)
+    assert any("stopped b" in each.message for each in found.notes)
+
+
+def test_a_task_that_the_job_timeout_stopped_early_goes_on_under_a_longer_one():
+    before = wouldrun.load(PAIR | {"timeout_seconds": 3600})
+    days = [{"a": {"duration": length}, "b": {"duration": "10m"}} for length in ("20m", "55m") * 20]
+    history = history_of(PAIR, [wouldrun.simulate(before, each) for each in days])
+    assert wouldrun.forecast(wouldrun.load(PAIR | {"timeout_seconds": 7200}), history=history).fails < 0.03
+
+
+def test_two_jobs_that_fit_equally_well_are_not_chosen_between():
+    old, new = (history_of(PAIR, runs_of(PAIR, HABITS, count, seed=1), count) for count in (50, 20))
+    with pytest.raises(wouldrun.Error, match=r"job 20.*job 50.*--job-id"):
+        wouldrun.forecast(wouldrun.load(PAIR), history=old + new)
+    assert wouldrun.forecast(wouldrun.load(PAIR), history=old + new, job_ids={20: "job"}).history_runs == 20
+
+
+def test_a_run_that_the_platform_skipped_is_called_so(write, records):
+    state = {"life_cycle_state": "SKIPPED", "result_state": "MAXIMUM_CONCURRENT_RUNS_REACHED", "state_message": "Busy"}
+    skipped = {"job_id": 123, "run_id": 1, "state": state}
+    found = wouldrun.forecast(wouldrun.load(JOB), history=[*records, skipped])
+    assert "left out: 1 skipped" in found.notes[0].message
+    assert "was skipped, so it has no tasks: Busy" in cli("replay", write("run.json", skipped)).stderr

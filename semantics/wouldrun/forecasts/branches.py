@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from wouldrun.evaluator.questions import Question, guess, parts_of, question_of
+from wouldrun.forecasts.columns import Column, Columns, Whole
 from wouldrun.model.job import Task
 from wouldrun.model.status import TaskStatus
-from wouldrun.odds.columns import Column, Columns, Whole
 from wouldrun.rules.logic import cases, only_if
 from wouldrun.rules.references import STATES, Lookup, Parts, Reference, Unknown, joined, resolve, state_of
 from wouldrun.rules.run import JobRun

@@ -7,15 +7,16 @@ from statistics import fmean, median
 import numpy as np
 from numpy.random import Generator
 
+from wouldrun.forecasts.columns import Times, Whole
+from wouldrun.forecasts.past import Past, Tries
+from wouldrun.forecasts.timing import CANCELED, FAILED, STATUSES, SUCCESS, TIMEDOUT
 from wouldrun.model.job import Task
 from wouldrun.model.status import FAILURES, TaskStatus
-from wouldrun.odds.columns import Times, Whole
-from wouldrun.odds.past import Past, Tries
-from wouldrun.odds.timing import CANCELED, FAILED, STATUSES, SUCCESS, TIMEDOUT
 
 _CODES = {status: code for code, status in enumerate(STATUSES)}
 # What an attempt that the job timeout stopped is taken to need at least, against what it had used.
 _UNFINISHED = 1.1
+_HUNG = 1.5  # times the longest success, at that day's pace
 _PRIOR_RETRIES = 2  # how many retries of a task weigh as much as those of the whole job
 
 
@@ -96,7 +97,9 @@ class Draws:
             drawn, lengths = self._fresh(days[gaps], number)
             was_cut = status[gaps] == CANCELED
             least = np.nan_to_num(length[gaps]) * _UNFINISHED + 1000
-            length[gaps] = np.where(was_cut, np.maximum(lengths, least), lengths)
+            # Nothing says that an attempt which had far outlasted every success would ever have ended.
+            hung = length[gaps] > self._successes.max(initial=0) * self._days.pace[days[gaps]] * _HUNG
+            length[gaps] = np.where(was_cut, np.where(hung, np.inf, np.maximum(lengths, least)), lengths)
             status[gaps] = np.where(was_cut | (index[gaps] < 0), drawn, status[gaps])
         if not number:
             surprises = self._random.integers(len(days), size=self._random.binomial(len(days), self.unseen))

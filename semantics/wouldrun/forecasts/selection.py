@@ -57,21 +57,26 @@ def _best(
     """By its id, else by its name, else by having at least half of its tasks in common."""
     own = set(job.task_keys)
 
-    def likeness(group: _Group) -> tuple[bool, bool, bool, float, int]:
+    def likeness(group: _Group) -> tuple[bool, bool, bool, float]:
         keys = _keys(groups[group]).keys() - {task.body.key for task in job.tasks if task.for_each}
         is_named = bool(group[1]) and _bare(group[1]) in (_bare(job.name), _bare(job.key))
         overlap = len(own & keys) / max(len(own), len(keys))
         is_exact = group[1] == job.name_prefix + job.name
-        return job_ids.get(str(group[0])) == job.key, is_named, is_exact, overlap, len(groups[group])
+        return job_ids.get(str(group[0])) == job.key, is_named, is_exact, overlap
 
     free = [each for each in groups if job_ids.get(str(each[0]), job.key) == job.key]
     best = max(free, key=likeness, default=None)
     is_named = best is not None and best[1] not in ("", "run")
-    return (
-        best
-        if best and (any(likeness(best)[:2]) or (likeness(best)[3] >= 0.5 and (by_tasks or not is_named)))
-        else None
-    )
+    if not best or not (any(likeness(best)[:2]) or (likeness(best)[3] >= 0.5 and (by_tasks or not is_named))):
+        return None
+    # One may be a development copy, or the job as it was before a redeploy, with quite other odds.
+    alike = [each for each in free if likeness(each) == likeness(best)]
+    if alike[1:]:
+        raise ScenarioError(
+            f"the history has runs of {listing(map(_label, alike))}, which fit job '{job.key}' equally well. "
+            f"Say which is meant with --job-id NUMBER={job.key}."
+        )
+    return best
 
 
 def _unfit(record: Record, job: Job) -> str | None:
@@ -79,10 +84,10 @@ def _unfit(record: Record, job: Job) -> str | None:
     if record.status is RunStatus.RUNNING or TaskStatus.RUNNING in statuses:
         return "not ended"
     is_late = 0 < job.timeout_ms * 0.98 <= (record.duration_ms or 0)
-    if record.status is RunStatus.CANCELED or (
-        record.status is None and TaskStatus.CANCELED in statuses and not is_late
-    ):
+    if record.status is RunStatus.CANCELED:
         return "canceled"
+    if record.status is None and TaskStatus.CANCELED in statuses and not is_late:
+        return "canceled, or stopped by a shorter job timeout than today's (the table does not say which)"
     if any(entry.unselected for entry in record.entries):
         return "of only some tasks"
     return "skipped" if record.status is RunStatus.SKIPPED else None

@@ -14,7 +14,7 @@ from wouldrun.rules.rule_sets import Rules
 from wouldrun.rules.timing import critical_path, end_times
 
 
-class Schedule(Struct, frozen=True):
+class Timeline(Struct, frozen=True):
     length_ms: int
     critical_path: list[str]
     lengths: Mapping[str, int]  # of the tasks that run
@@ -33,14 +33,14 @@ class Schedule(Struct, frozen=True):
         return {key: slack[key] for key in self.lengths}
 
 
-def schedule(graph: Graph, lengths: Mapping[str, int]) -> Schedule:
+def timeline(graph: Graph, lengths: Mapping[str, int]) -> Timeline:
     """A task with no entry in `lengths` is skipped: it takes no time, and is not listed on the path."""
     ends = end_times(graph, lengths)
     path = critical_path(graph, ends)
-    return Schedule(ends[path[-1]], [key for key in path if key in lengths], lengths, ends)
+    return Timeline(ends[path[-1]], [key for key in path if key in lengths], lengths, ends)
 
 
-def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str]) -> Schedule | None:
+def expected_timeline(plan: Plan, rules: RuleSet, parameters: Mapping[str, str]) -> Timeline | None:
     """The run in which nothing is scripted, by the durations in `facts`. None if there are none."""
     if not plan.job.has_durations:
         return None
@@ -49,4 +49,4 @@ def expected_schedule(plan: Plan, rules: RuleSet, parameters: Mapping[str, str])
         return None
     started = {key: task for key, task in run.tasks.items() if task.attempts}
     lengths = {key: (task.end_ms or 0) - (task.start_ms or 0) for key, task in started.items()}
-    return replace(schedule(plan.graph, lengths), untimed=run.untimed)
+    return replace(timeline(plan.graph, lengths), untimed=run.untimed)

@@ -10,25 +10,25 @@ from numpy.random import Generator
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.questions import Question
+from wouldrun.forecasts.branches import Branches, asked_by, given_states
+from wouldrun.forecasts.columns import Column, Columns, Times, Whole
+from wouldrun.forecasts.draws import Days, Draws
+from wouldrun.forecasts.past import Past
+from wouldrun.forecasts.timing import RUNNING, STATUSES, TIMEDOUT, Slots, Tried, play
 from wouldrun.model import limits
 from wouldrun.model.errors import LimitError
 from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.status import RunStatus, TaskStatus
 from wouldrun.model.values import Value
-from wouldrun.odds.branches import Branches, asked_by, given_states
-from wouldrun.odds.columns import Column, Columns, Times, Whole
-from wouldrun.odds.draws import Days, Draws
-from wouldrun.odds.past import Past
-from wouldrun.odds.timing import RUNNING, STATUSES, TIMEDOUT, Slots, Tried, play
 from wouldrun.rules import queueing
 from wouldrun.rules.ending import Ending, Iteration, RunEnding, either_run
 from wouldrun.rules.logic import unless
 from wouldrun.rules.parameters import fixed_lookup, given, job_parameters, keyed_parameters
-from wouldrun.rules.references import Lookup, Reference, Resolved, resolve
+from wouldrun.rules.references import Lookup, Resolved, resolve
 from wouldrun.rules.retries import policy_of
 from wouldrun.rules.rule_sets import Rules
-from wouldrun.rules.run import JobRun
+from wouldrun.rules.run import AsDefined, JobRun
 from wouldrun.rules.tasks import for_each, if_else, plain, run_job
 from wouldrun.rules.tasks.if_else import Result
 
@@ -59,19 +59,6 @@ class Frame(Struct, kw_only=True):
     @property
     def end(self) -> Times:
         return reduce(np.maximum, [self.ends[key] for key in self.graph.leaves])
-
-
-class _AsDefined(Struct, frozen=True):
-    logic: Columns
-
-    def turned_off(self, task: Task, /) -> Column:
-        return self.logic.true if task.disabled else self.logic.false
-
-    def canceled_first(self, task: Task, /) -> Column:
-        return self.logic.false
-
-    def value(self, supplier: str, reference: Reference, /) -> tuple[Column, Column]:
-        return self.logic.false, self.logic.false
 
 
 class Sampler:
@@ -124,7 +111,8 @@ class Sampler:
     def _run(self, frame: Frame) -> RunEnding[Column]:
         logic = self.logic
         frame.deadline, times_out = self._stop(frame.start, frame.job.timeout_ms, frame.deadline)
-        run = JobRun(logic, self.rules, frame.job, frame.graph, _AsDefined(logic), times_out)
+        choices = AsDefined(logic, {task.key for task in frame.job.tasks if task.disabled})
+        run = JobRun(logic, self.rules, frame.job, frame.graph, choices, times_out)
         counts = any("execution_count" in text for task in frame.job.tasks if task.condition for text in task.templates)
         for task in frame.graph.order:
             start, at, tried = run.begin(task), frame.start_of(task.key), None

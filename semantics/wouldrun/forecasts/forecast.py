@@ -9,17 +9,17 @@ from msgspec import Struct
 
 from wouldrun.analysis.failures import GREEN, Failures
 from wouldrun.deploy.plan import Plan
+from wouldrun.forecasts import intervals
+from wouldrun.forecasts.answer import Bar, Forecast, Observed, Percentiles, TaskOdds, Within
+from wouldrun.forecasts.columns import Column, Flags, Times
+from wouldrun.forecasts.draws import every_try, usual_length
+from wouldrun.forecasts.past import Past, learn
+from wouldrun.forecasts.runs import Sampler
+from wouldrun.forecasts.selection import OwnRuns
 from wouldrun.model.durations import format_duration, seconds
 from wouldrun.model.job import Note, Task
 from wouldrun.model.status import RuleSet, RunStatus, TaskStatus
 from wouldrun.model.words import counted, listing
-from wouldrun.odds import intervals
-from wouldrun.odds.answer import Bar, Forecast, Observed, Percentiles, TaskOdds, Within
-from wouldrun.odds.columns import Column, Flags, Times
-from wouldrun.odds.draws import every_try, usual_length
-from wouldrun.odds.past import Past, learn
-from wouldrun.odds.runs import Sampler
-from wouldrun.odds.selection import OwnRuns
 from wouldrun.rules.rule_sets import Rules
 from wouldrun.symbolic.paths import without_indices
 
@@ -245,12 +245,15 @@ def _notes(sampler: Sampler, past: Past, no_history: Sequence[str], untimed: Seq
     if unknown:
         rates = listing(f"{key} {draws.retry_failure_rate:.0%}" for key, draws in unknown)
         yield Note("FORECAST-2", f"Some retries have never been seen. Their failure rates are guesses: {rates}.")
-    if hung := [
-        key
-        for key in past.tries
-        if any(each.status is TaskStatus.TIMEDOUT for tries in every_try(past, key) for each in tries)
-    ]:
+    ended_as = {key: {each.status for tries in every_try(past, key) for each in tries} for key in past.tries}
+    if hung := [key for key, statuses in ended_as.items() if TaskStatus.TIMEDOUT in statuses]:
         yield Note("FORECAST-2", f"Attempts of {listing(hung)} that timed out are taken to time out under any limit.")
+    if stopped := [key for key, statuses in ended_as.items() if TaskStatus.CANCELED in statuses]:
+        yield Note(
+            "FORECAST-2",
+            f"A timeout of the job or of a loop stopped {listing(stopped)} in some runs, so nobody knows how long they "
+            "needed. An attempt that had far outlasted every success is taken never to end, and any other to go on.",
+        )
     for path, result in sampler.branches.guessed.items():
         yield Note(
             "SCRIPT-1",

@@ -9,7 +9,7 @@ from wouldrun.model.words import counted, listing
 from wouldrun.reports.blocks import Grid, Prose, Section
 
 
-def job_sketch(job: Job) -> Section:
+def job_table(job: Job) -> Section:
     rows = [[task.key, _dependencies(task), "; ".join(task_settings(task, with_parameters=True))] for task in job.tasks]
     headers = ["Task", "Depends on", "Settings"]
     settings = [f"parameter {name}, default {value}" for name, value in job.parameters.items()]
