@@ -20,10 +20,10 @@ def test_a_variation_equals_the_oracle(job, rules, data):
     changes = {key: script for key, script in other.items() if data.draw(st.integers(0, 3)) == 0}
     loaded = wouldrun.load(job | {"timeout_seconds": 1})
     before, after = (scenario_of(loaded, {"outcomes": each}).outcomes for each in (base, changes))
-    played = Variations(plan_of(loaded), Rules(RuleSet(rules)), Scenario(outcomes=before, job_timeout=False)).play(
-        Scenario(outcomes={**before, **after}, job_timeout=False)
-    )
-    expected = oracle.play(job, base | changes, rules)
+    variations = Variations(plan_of(loaded), Rules(RuleSet(rules)), Scenario(outcomes=before, job_timeout=False))
+    scenario = Scenario(outcomes={**before, **after}, job_timeout=False)
+    played, expected = variations.play(scenario), oracle.play(job, base | changes, rules)
+    assert {key: variations.status_of(key, scenario) for key in expected.tasks} == expected.statuses
     assert (played.status, played.statuses) == (expected.status, expected.statuses)
     assert played.duration_ms == 1000 * max(each.end for each in expected.tasks.values())
     assert {key: played.ended[key].run.branch for key in expected.tasks} == {

@@ -67,7 +67,7 @@ def _shown(subject: Subject, task: Task, *literals: int) -> tuple[Witness, TaskS
             literals, lambda run: task.key in run.ending.tasks and bool(run.ending.tasks[task.key].rests_on)
         ):
             (ours,) = found[1]
-            theirs = replayer.play(ours.scenario, model.rules.other).run.statuses[task.key]
+            theirs = replayer.under(model.rules.other).status_of(task.key, ours.scenario)
             return None if theirs is ours.run.statuses[task.key] else (replayer.witness(ours), theirs)
     return None
 

@@ -49,6 +49,18 @@ class Variations:
 
     def play(self, scenario: Scenario) -> Variation:
         """Its tasks' causes may name nobody to blame."""
+        if played := self._progress(scenario, len(self._plan.graph.order)):
+            progress, statuses = played
+            return Variation(progress.rules.finish(), statuses, progress.state.ended)
+        return Variation.of(play(self._plan, scenario, self._rules)[0])
+
+    def status_of(self, key: str, scenario: Scenario) -> TaskStatus:
+        """Nothing after the task is played."""
+        played = self._progress(scenario, self._plan.graph.rank[key])
+        return (played[1] if played else self.play(scenario).statuses)[key]
+
+    def _progress(self, scenario: Scenario, last_rank: int) -> tuple[Progress, dict[str, TaskStatus]] | None:
+        """None if the scenario has to be played whole."""
         base, scripts, graph = self._base.outcomes, scenario.outcomes, self._plan.graph
         changed = {key for key in base.keys() | scripts.keys() if base.get(key) != scripts.get(key)}
         # Child runs compete for slots, so among them a change can reach tasks that do not depend on it.
@@ -57,7 +69,7 @@ class Variations:
             or replace(scenario, outcomes=base) != self._base
             or any(each.get(key, UNSCRIPTED).disabled for key in changed for each in (base, scripts))
         ):
-            return Variation.of(play(self._plan, scenario, self._rules)[0])
+            return None
         usual, statuses = self._usual[0], dict(self._usual[1])
         state = replace(
             usual.state, world=World(self._plan, self._rules, play_run), scripts=scripts, ended=dict(usual.state.ended)
@@ -65,7 +77,7 @@ class Variations:
         progress = Progress(state, blames=False)
         progress.rules.resume(usual.rules)
         pending = sorted(graph.rank[key] for key in changed)
-        while pending:
+        while pending and pending[0] <= last_rank:
             task = graph.order[heappop(pending)]
             before, ended = state.ended[task.key], _go_through(progress, task)
             statuses[task.key] = ended.run.status
@@ -75,7 +87,7 @@ class Variations:
                     if key not in changed:
                         changed.add(key)
                         heappush(pending, graph.rank[key])
-        return Variation(progress.rules.finish(), statuses, state.ended)
+        return progress, statuses
 
     @cached_property
     def _readers(self) -> dict[str, list[str]]:

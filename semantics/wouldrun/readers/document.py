@@ -175,19 +175,20 @@ def _walk_events(text: str, builder: Builder) -> None:
     anchors: dict[str, tuple[Node, int, int, int]] = {}
     open_anchors: list[tuple[str, int] | None] = []
     event: Any
+    scalar_event, ends = yaml.ScalarEvent, (yaml.MappingEndEvent, yaml.SequenceEndEvent)
     for number, event in enumerate(iter(yaml.CBaseLoader(text).get_event, None)):
         # The library counts events ten times faster than they are walked. A list or mapping is two of them.
         if number == _MANY_EVENTS and yaml.CBaseLoader(text).raw_parse() > limits.NODES:
             raise too_many_nodes(Position(file))
         kind = type(event)
-        if kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+        if kind in ends:
             closed = builder.close()
             if anchor := open_anchors.pop():
                 anchors[anchor[0]] = (*closed, characters - anchor[1])
             continue
         start = event.start_mark
         mark = (start.line + 1) << LINE_SHIFT | (start.column + 1) << 1
-        if kind is yaml.ScalarEvent:
+        if kind is scalar_event:
             value = event.value
             if event.implicit[0]:
                 value, mark = _YAML_WORDS.get(value, value), mark | UNQUOTED

@@ -15,7 +15,7 @@ from wouldrun.readers.strict import Item
 from wouldrun.readers.tree import tree_of
 
 _NAMES = ("ignore", "select", "severity", "profile", "fail-on", "show-info", "facts", "exclude", "job-ids")
-_OURS = re.compile(r"(?m)^\s*(?:\[\s*)?(?:tool\.)?wouldrun\b")
+_OURS = re.compile(r"(?m)^\s*(?:\[\s*)?(?:tool\.)?wouldrun\b(?!\s*=\s*[\"'])")
 _JOB_IDS = re.compile(r"\bjob[-_]ids\b")
 
 

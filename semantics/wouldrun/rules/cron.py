@@ -105,8 +105,6 @@ def _item(field: _Field, text: str) -> list[int]:
         is_all, step = found[2] is None, int(found[4] or 1)
         first = field.least if is_all else int(found[2])
         last = int(found[3]) if found[3] else field.most if is_all or found[4] else first
-        if is_all and not found[1] and not found[4]:
-            raise field.refusal(text, "which Quartz does not know")
         if field is not _YEAR and not found[3] and step > field.most:
             fix = "A step restarts in each larger unit. For a longer interval, use a periodic trigger."
             raise field.refusal(text, f"whose step is above {field.most}", fix)

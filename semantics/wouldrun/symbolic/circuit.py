@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from functools import reduce
+from itertools import filterfalse
 from operator import neg, or_
 
 from wouldrun.rules.logic import Cases, Name, cases
 
 TRUE, FALSE = 1, -1
+_GATES_A_CONE = 100  # whoever has asked about more of a circuit than this will ask about the rest
 
 
 class Circuit:
@@ -124,8 +126,12 @@ class Assignment:
     def __init__(self, circuit: Circuit, inputs: Iterable[int]) -> None:
         self._circuit = circuit
         self._values = dict.fromkeys(inputs, 1)
+        self._cones_left = len(circuit.gates) // _GATES_A_CONE
 
     def holds(self, literal: int) -> bool:
         if abs(literal) not in self._values:
-            self._circuit.evaluate(self._circuit.cone([literal], self._values), self._values, 1)
+            self._cones_left -= 1
+            every = filterfalse(self._values.__contains__, range(TRUE, len(self._circuit.gates)))
+            nodes = self._circuit.cone([literal], self._values) if self._cones_left else every
+            self._circuit.evaluate(nodes, self._values, 1)
         return self._values[abs(literal)] == (literal > 0)

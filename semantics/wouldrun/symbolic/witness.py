@@ -72,11 +72,14 @@ class Replayer:
             plain = Scripter(self.model, frozenset()).scenario()
         return self._own(plain)
 
-    def play(self, scenario: Scenario, rules: Rules | None = None) -> Replay:
-        rules, scenario = rules or self.model.rules, self._own(scenario)
+    def under(self, rules: Rules) -> Variations:
         if rules not in self._variations:
             self._variations[rules] = Variations(self.model.plan, rules, self._base)
-        return Replay(scenario, self._variations[rules].play(scenario))
+        return self._variations[rules]
+
+    def play(self, scenario: Scenario) -> Replay:
+        scenario = self._own(scenario)
+        return Replay(scenario, self.under(self.model.rules).play(scenario))
 
     @cached_property
     def usual(self) -> Replay:
