@@ -5,8 +5,8 @@ import json
 import pytest
 
 import wouldrun
-from tests.support.jobs import NOTEBOOK, calls, declared, definition, gate, loop, notebook, task
-from tests.support.shell import pasted
+from tests.support.jobs import NOTEBOOK, ON_CLUSTER, calls, declared, definition, gate, loop, notebook, task
+from tests.support.shell import cli, pasted
 
 TOLD = {"email_notifications": {"on_failure": ["x"]}}
 CLEANUP = task("tidy", "a", run_if="ALL_DONE")
@@ -292,3 +292,32 @@ def test_settings_are_read_in_one_way():
     assert not found("ignored-setting", task("a"), retry_on_timeout="no")
     assert not found("unlimited-retries", task("a", max_retries=-1), continuous={})
     assert found("invalid-value", task("a"), continuous={}, schedule={"a": 1})
+
+
+WHEEL = {"task_key": "a", "python_wheel_task": {"package_name": "a", "entry_point": "b"}}
+PARKED = {"quartz_cron_expression": "0 0 0 31 2 ?", "timezone_id": "UTC", "pause_status": "PAUSED"}
+# Each passed `check` in 0.1.0, and none is sure to be a fault.
+UNCERTAIN = {
+    "conf/deployment.yml": {
+        "environments": {"default": {"workflows": [definition(WHEEL | {"existing_cluster_name": "x"})]}}
+    },
+    "template.json": definition(WHEEL | {"new_cluster": {"num_workers": "$N"}}),
+    "mutated/databricks.yml": {
+        "bundle": {"name": "b"},
+        "python": {"mutators": ["m:add_cluster"]},
+        "resources": {"jobs": {"j": definition(WHEEL)}},
+    },
+    "parked.json": definition(
+        loop("l", "{{job.parameters.days}}", nested=ON_CLUSTER),
+        schedule=PARKED,
+        parameters=[{"name": "days", "default": ""}],
+    ),
+    "ignored.yml": "tasks:\n- task_key: a\n  notebook_task: {notebook_path: /a}\n"
+    "  depend_on: [] # wouldrun: ignore[misspelt-field]\n",
+}
+
+
+@pytest.mark.parametrize("name", UNCERTAIN)
+def test_what_is_not_certain_fails_no_pipeline(write, name):
+    result = cli("check", write(name, UNCERTAIN[name]))
+    assert (result.exit_code, "Checked 1 job" in result.stdout) == (0, True)

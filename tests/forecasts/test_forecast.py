@@ -241,3 +241,32 @@ def test_a_run_that_the_platform_skipped_is_called_so(write, records):
     found = wouldrun.forecast(wouldrun.load(JOB), history=[*records, skipped])
     assert "left out: 1 skipped" in found.notes[0].message
     assert "was skipped, so it has no tasks: Busy" in cli("replay", write("run.json", skipped)).stderr
+
+
+@pytest.mark.parametrize(("inputs", "width", "minutes"), [(8, 1, 80), (8, 4, 20), (16, 1, 160)])
+def test_a_loop_is_learnt_as_it_was_recorded_and_played_as_it_is_now(inputs, width, minutes):
+    def looping(count, concurrency):
+        return definition(loop("l", json.dumps(list(range(count))), concurrency=concurrency))
+
+    was = looping(8, 1)
+    history = history_of(was, [wouldrun.simulate(wouldrun.load(was), {"l": {"duration": "10m"}})] * 20)
+    for each in history:
+        each["tasks"][0]["for_each_task"] = was["tasks"][0]["for_each_task"]
+    found = wouldrun.forecast(wouldrun.load(looping(inputs, width)), history=history)
+    assert found.duration_seconds["p50"] == pytest.approx(minutes * 60)
+
+
+@pytest.mark.parametrize(("alerts", "silent"), [({}, 1), ({"email_notifications": {"on_failure": ["x"]}}, 0)])
+def test_a_job_timeout_that_nobody_hears_of_is_a_silent_failure(alerts, silent):
+    history = history_of(PAIR, runs_of(PAIR, HABITS, 20, seed=1))
+    assert (
+        wouldrun.forecast(wouldrun.load(PAIR | {"timeout_seconds": 1} | alerts), history=history).fails_silently
+        == silent
+    )
+
+
+@pytest.mark.parametrize(("limit", "is_worse"), [(10, True), (1000, False)])
+def test_a_new_timeout_below_the_usual_time_is_worse(limit, is_worse):
+    history = history_of(PAIR, runs_of(PAIR, HABITS, 20, seed=1))
+    for edited in (definition(task("a", timeout_seconds=limit), task("b", "a")), PAIR | {"timeout_seconds": limit}):
+        assert wouldrun.review(edited, base=PAIR, history=history).worse == is_worse

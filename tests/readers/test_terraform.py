@@ -310,3 +310,55 @@ def test_a_proof_says_when_it_takes_an_unknown_list_to_name_somebody(write, reci
     write("main.tf", CODE.replace('["ops@example.com"]', recipients))
     proof = answer("prove", ".", "--job", "nightly", "--when", "load=FAILED", "--then", "@alert=sent")
     assert any("if it is empty" in each["message"] for each in proof["notes"]) == noted
+
+
+SCHEDULED = """\
+resource "databricks_job" "%s" {
+  schedule {
+    quartz_cron_expression = "0 0 2 * * ?"
+    timezone_id            = "UTC"
+  }
+  task { task_key = "a" }
+  %s
+}
+"""
+DYNAMIC = 'dynamic "task" {\n for_each = []\n content { task_key = "b" }\n }'
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "exit_code"),
+    [
+        (DYNAMIC, DYNAMIC, 0),
+        (DYNAMIC, f"{DYNAMIC}\ntimeout_seconds = 1", 3),
+        ("", DYNAMIC, 3),
+        (DYNAMIC, "", 3),
+        ("", "count = 0", 1),
+    ],
+)
+def test_a_review_is_incomplete_if_a_job_that_it_cannot_read_may_have_changed(write, before, after, exit_code):
+    for folder, more in (("old", before), ("new", after)):
+        write(f"{folder}/main.tf", SCHEDULED % ("plain", "") + SCHEDULED % ("j", more))
+    review = answer("review", "new", "--base", "old")
+    assert (review["added"], review["removed"], cli("review", "new", "--base", "old").exit_code) == ([], [], exit_code)
+
+
+def test_a_schedule_says_that_it_does_not_know_the_triggers_of_a_job_that_is_refused(write):
+    write("main.tf", SCHEDULED % ("plain", "") + SCHEDULED % ("j", DYNAMIC))
+    assert [bool(each["runs"]) or "unknown" in each["words"] for each in answer("schedule")["jobs"]] == [True, True]
+    assert cli("schedule", "--job", "j").exit_code == 2
+
+
+def planned(after, unknown):
+    before = as_blocks(CHILD) | {"timeout_seconds": 60, "email_notifications": [{"on_failure": ["x"]}]}
+    change = {"before": before, "after": before | after, "after_unknown": unknown}
+    return {"format_version": "1.2", "resource_changes": [resource("j", change=change)]}
+
+
+def test_a_webhook_that_the_same_plan_creates_is_somebody():
+    hook = {"email_notifications": [], "webhook_notifications": [{"on_failure": [{}]}]}
+    assert not wouldrun.review(planned(hook, {"webhook_notifications": [{"on_failure": [{"id": True}]}]})).worse
+
+
+def test_a_plan_whose_tasks_are_unknown_has_lost_no_timeout():
+    review = wouldrun.review(planned({}, {"task": True}))
+    assert ({each.kind for each in review.effects} - {"finding"}, review.complete) == (set(), False)

@@ -342,3 +342,23 @@ def test_a_report_replaces_only_an_earlier_report(write):
     mine = write("mine.html", "precious")
     assert [cli("report", DEMO, "-o", name).exit_code for name in ("new.html", "new.html", mine)] == [0, 0, 2]
     assert Path(mine).read_text() == "precious"
+
+
+def test_a_job_opens_at_its_top_and_the_overview_keeps_its_place(open_page, write):
+    jobs = {f"job{number}": definition(task("a"), task("b", "a")) for number in range(30)}
+    page = open_page(write("databricks.yml", {"resources": {"jobs": jobs}}), size="phone")
+    page.get_by_text("job29").scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    page.get_by_text("job29").click()
+    assert (place > 0, page.evaluate("scrollY")) == (True, 0)
+    page.go_back()
+    page.wait_for_function(f"!state.job && scrollY === {place}")
+
+
+def test_the_verdict_names_a_failure_that_a_child_hides(open_page, write):
+    jobs = {
+        "parent": definition(task("call", **calls("child"))),
+        "child": definition(task("a"), task("b", "a", run_if="ALL_DONE")),
+    }
+    page = open_page(write("databricks.yml", {"resources": {"jobs": jobs}}), address="job=parent&fail=call/a")
+    assert "A task did fail in the run of call" in page.text_content("#run-reason")

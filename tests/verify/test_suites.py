@@ -181,3 +181,13 @@ def test_a_branch_can_be_expected():
     scenarios = [{"name": str(branch), "expect": {"tasks": {"g": branch}}} for branch in (False, "true")]
     suite = wouldrun.test({"definition": job, "scenarios": scenarios})
     assert ([result.outcome for result in suite.results], bool(suite)) == (["passed", "failed"], False)
+
+
+def test_a_scenario_file_opens_whatever_target_the_environment_names_and_whatever_takes_holds(write, monkeypatch):
+    monkeypatch.setenv("DATABRICKS_BUNDLE_TARGET", "staging")
+    jobs = {"resources": {"jobs": {"j": {"tasks": [{"task_key": "a"}]}}}}
+    write("databricks.yml", {"bundle": {"name": "b"}, "targets": {"dev": {}}, **jobs})
+    passing = {"version": 1, "scenarios": [{"name": "s", "expect": {"run": "SUCCESS"}}]}
+    write("a.scenarios.yml", passing | {"source": "databricks.yml"})
+    write("b.scenarios.yml", passing | {"definition": {"tasks": [{"task_key": "a", "takes": "about an hour"}]}})
+    assert "2 passed" in cli("test").stdout

@@ -149,7 +149,7 @@ def timetable(jobs: Sequence[tuple[Job, Usual | None]], period: Period) -> Sched
         schedules.append(
             JobSchedule(
                 job=job.key,
-                words=starts_in_words(job),
+                words="at times that are unknown" if job.was_refused else starts_in_words(job),
                 paused=job.is_paused,
                 takes_seconds=seconds(usual.length) if usual else None,
                 backlog_grows=_backlog_grows(job, usual, period) if usual else None,
@@ -196,6 +196,14 @@ def change_in_words(change: ClockChange) -> str:
 
 
 def _notes(job: Job, period: Period, times: Sequence[int], usual: Usual | None) -> Iterator[Note]:
+    if job.was_refused:
+        yield Note("TERRAFORM-1", f"Its triggers are unknown: {job.faults[0].message}. {job.faults[0].fix}")
+    if usual and job.calls:
+        yield Note(
+            "RUNJOB-4",
+            f"Each run is taken to have {listing(job.calls)} to itself. Runs that call one job at the same time wait "
+            "in its queue, or fail without one, and that is not shown here.",
+        )
     for trigger in job.triggers:
         if trigger.paused:
             yield Note("SCHED-3", f"The {trigger.starts} is paused, by its pause_status or by the target's mode.")

@@ -18,7 +18,8 @@ from wouldrun.effects.job import effects_of
 from wouldrun.effects.pairing import paired, rename_in_words
 from wouldrun.explanations.triggers import starts_in_words
 from wouldrun.model.errors import LimitError, ReadError, suggestion
-from wouldrun.model.job import Job
+from wouldrun.model.job import Form, Job
+from wouldrun.model.source import texts_in
 from wouldrun.model.words import listing
 
 _Items = Mapping[str, list[WorkItem]]
@@ -74,8 +75,16 @@ class Reviewer:
         self.new = {name: items for name, items in self.new.items() if name in new or name in self.pairs.values()}
 
     def review(self) -> Review:
-        added = [name for name in self.new if name not in self.pairs.values()]
-        removed = [name for name in self.old if name not in self.pairs]
+        was, now = (
+            {(each.job, each.texts) for each in side.skipped if each.job} for side in (self.both.old, self.both.new)
+        )
+        for key, _ in sorted(was ^ now):
+            self.unreviewed[
+                f"{key} may have changed, but cannot be read in both versions. Review its plan instead."
+            ] = None
+        skipped = {key for key, _ in was | now}
+        added = [name for name in self.new if name not in self.pairs.values() and name not in skipped]
+        removed = [name for name in self.old if name not in self.pairs and name not in skipped]
         unread = [
             each for each in self.both.old.errors if each.message not in {one.message for one in self.both.new.errors}
         ]
@@ -100,7 +109,7 @@ class Reviewer:
             added=added,
             removed=removed,
             unreviewed=list(self.unreviewed),
-            notes=self.notes,
+            notes=list(dict.fromkeys(self.notes)),
             targets=list(dict.fromkeys(name for item in self.both.new.items for name in item.targets if name)),
             outlines=list(self.outlines.values()),
             odds=[],
@@ -140,6 +149,7 @@ class Reviewer:
                 is_touched = True
                 found = self._of_edit(name, old, _under(new, targets[0]))
                 yield from (replace(each, job=name, targets=list(filter(None, targets))) for each in found)
+            self.notes += _beyond_reading(name, old, new)
             is_touched = is_touched or _has_other_surroundings(old, new)
         if is_touched:
             self.to_check[0].extend(before)
@@ -210,6 +220,14 @@ def _has_other_surroundings(old: WorkItem, new: WorkItem) -> bool:
 
     reads_values = any(".values." in text for task in new.job.all_tasks() for text in task.templates)
     return reads_values or bool(new.found.fields) or around(old) != around(new)
+
+
+def _beyond_reading(name: str, old: WorkItem, new: WorkItem) -> list[str]:
+    """An expression that is not worked out reads the same after an edit to a variable in it."""
+    is_edited = new.job.form is Form.TERRAFORM_CODE and [*old.source.texts.values()] != [*new.source.texts.values()]
+    if is_edited and any("${computed." in text for text in texts_in(new.job.settings)):
+        return [f"{name} has expressions that are not worked out, so a change to their values shows only in a plan."]
+    return []
 
 
 def _starting(items: Sequence[WorkItem]) -> str:

@@ -10,7 +10,8 @@ from wouldrun.api.checking import policy_of, reading_of
 from wouldrun.api.reviewer import Reviewer
 from wouldrun.api.versions import versions
 from wouldrun.effects.edit import Edit
-from wouldrun.effects.effect import Chances, Odds, Review
+from wouldrun.effects.effect import Chances, Odds, Review, ranked
+from wouldrun.effects.limits import by_history
 from wouldrun.readers.settings import job_ids_near, read_settings
 
 
@@ -52,7 +53,7 @@ def _with_odds(answer: Review, edits: Mapping[str, Edit], history: object, readi
     from wouldrun.api.forecasts import SAMPLES, forecast_from, history_of
     from wouldrun.forecasts.selection import ForeignHistory, own_runs
 
-    past, odds, notes = history_of(history), [], list(answer.notes)
+    past, odds, notes, effects = history_of(history), [], list(answer.notes), answer.effects
     for name, edit in edits.items() if past else ():
         assert past
         ids = {**job_ids_near(edit.new.job.position().file), **reading.selection.job_ids}
@@ -68,4 +69,9 @@ def _with_odds(answer: Review, edits: Mapping[str, Edit], history: object, readi
             for each in (before, after)
         )
         odds.append(Odds(name, after.history_runs, next(both), next(both), after.untimed))
-    return replace(answer, odds=odds, notes=notes)
+        usual = {each.task_key: each.attempt_seconds for each in before.tasks}
+        effects = [
+            by_history(each, edit, usual, before.duration_seconds["p50"]) if each.job == name else each
+            for each in effects
+        ]
+    return replace(answer, odds=odds, notes=notes, effects=ranked(effects))

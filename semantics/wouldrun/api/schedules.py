@@ -58,6 +58,9 @@ def schedule(
     jobs = (
         [source] if isinstance(source, Job) else open_jobs(source, selection_of(job, target, variables, job_ids), facts)
     )
+    unread = [each for each in jobs if each.was_refused]
+    if unread and not jobs[1:]:
+        plan_of(unread[0])  # raises, with the reason
     when = start.isoformat() if isinstance(start, date) else start
     view = Period(
         int(time.time()) * 1000 if when is None else read_instant(argument("the start", when)),
@@ -68,7 +71,11 @@ def schedule(
     length = None if takes is None else argument("takes", takes).duration()
     if length and length > _LONGEST_RUN_DAYS * DAY_MS:
         raise LimitError(f"a run may take up to the limit of {_LONGEST_RUN_DAYS:,} days")
-    chosen = [replace(each, rules=rules_of(rules, each.rules)) for each in jobs if each.triggers or not jobs[1:]]
+    chosen = [
+        replace(each, rules=rules_of(rules, each.rules))
+        for each in jobs
+        if each.triggers or each in unread or not jobs[1:]
+    ]
     if history is not None and takes is not None:
         raise ScenarioError("give a history or the time that a run takes, not both")
     learnt = _from_history(chosen, history, read_job_ids(argument("job_ids", job_ids))) if history is not None else {}

@@ -93,7 +93,7 @@ def _why_uncertain(subject: Subject) -> str | None:
         return f"{listing(doubts)}, which {'are' if doubts[1:] else 'is'} in doubt"
     read = {each.parameter for task in job.all_tasks() for text in task.templates for each in references_in(text)}
     if (
-        not job.starts_by_itself
+        (job.is_paused or not job.starts_by_itself)
         and (read.intersection(defaults) or job.children)
         and _can_end_well(subject, subject.model)
     ):

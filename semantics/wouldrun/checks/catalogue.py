@@ -67,7 +67,7 @@ CHECKS = (
     Check("fails-by-default", _WARNING, "COND-3, EACH-2, RUNJOB-4, DIS-4, QUEUE-1",
           "With nothing scripted the run fails or is skipped. It is a warning when that is certain, whichever way "
           "unknown conditions go. It is info when it rests on a rule in doubt, on max_concurrent_runs: 0, or on a "
-          "parameter's default in a job that does not start by itself."),
+          "parameter's default in a job that is paused or has no trigger."),
     Check("never-runs", _WARNING, "RUNIF-3, RUNIF-4",
           "No combination of failures and branches starts the task, under any target. It is info when a "
           "variable chooses the branch, unless the two sides look like one word spelt two ways."),

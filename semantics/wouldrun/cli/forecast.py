@@ -67,6 +67,8 @@ def command(
         text = as_yaml({"version": VERSION, "description": about, **where, "job": answer.job, "facts": answer.facts})
         save(path, text, replace=lambda old: force or old == text)
         tell(f"Saved {path}")
+        if answer.observed and (stopped := answer.observed.probabilities.get("TIMEDOUT")):
+            tell(f"Facts cannot hold the {percent(stopped)} of runs that the job timeout stopped, and leave them out.")
     show(form, lambda: forecast_report(answer), lambda: answer)
     chance = answer.within.probability if answer.within else 1 - answer.fails
     if is_short := wanted is not None and round(chance, 9) < wanted:

@@ -1,7 +1,10 @@
 """Every field's name, type and place, held against the API's own table (VALID-12, VALID-13)."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
+
+from msgspec.structs import replace
 
 from wouldrun.model.errors import Fault, nearest
 from wouldrun.model.fields import RETRY_FIELDS, enum_values, fields_of
@@ -40,6 +43,8 @@ _COMPARED = frozenset(
 )
 # dbx and Terraform each have words of their own here.
 _OWN_WORDS = frozenset({"new_cluster", "libraries"})
+_OF_A_FORM = {Form.SKETCH: ("takes",), Form.DBX: ("existing_cluster_name", "job_name")}
+_PLACEHOLDER = re.compile(r"\$\(?\w|\{\{|#\{|^\w[\w-]*://|^__\w+__$|^<.+>$")
 _SHAPES = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
 _CUTOFF = 0.84
 
@@ -73,9 +78,7 @@ class _Walk:
             if (kind == "str" and type(value) is Text) or value is None:
                 continue
             if kind is None:
-                if name == "takes" and self._form is Form.SKETCH:
-                    continue
-                if value or isinstance(value, Text):  # an empty list or mapping asks for nothing
+                if name not in _OF_A_FORM.get(self._form, ()):
                     self._stranger(node, name, record, outer, key)
             elif name not in _OWN_WORDS or self._form not in (Form.DBX, Form.TERRAFORM_CODE):
                 self._value(value, kind, name, record, key)
@@ -86,7 +89,7 @@ class _Walk:
         if isinstance(node, Text):
             if kind == "int" and node.isdecimal():
                 return
-            fits = self._scalar_fits(node, kind, name, key) or is_unknown(node)
+            fits = self._scalar_fits(node, kind, name, key) or is_unknown(node) or self._is_placeholder(node)
         elif isinstance(node, Seq) or kind[0] == "{":
             fits = kind[0] == ("[" if isinstance(node, Seq) else "{")
             for item in (node.values() if isinstance(node, Map) else node) if fits else ():
@@ -100,6 +103,10 @@ class _Walk:
             self.faults.append(
                 Fault("invalid-value", position_of(node), key, message, _type_fix(name, kind, shape), rule="VALID-12")
             )
+
+    def _is_placeholder(self, node: Text) -> bool:
+        """A job file may go through envsubst or dbx on its way. A bundle goes to the CLI as it is."""
+        return self._form not in (Form.BUNDLE, Form.RESOURCES) and bool(_PLACEHOLDER.search(node))
 
     def _scalar_fits(self, node: Text, kind: str, name: str, key: str | None) -> bool:
         if kind == "str" and isinstance(node, Respelt):
@@ -131,10 +138,12 @@ class _Walk:
 
     def _stranger(self, node: Map, name: str, record: str, outer: str | None, key: str | None) -> None:
         position, (meant, fix) = key_position(node, name), _meant(str(name), record, outer)
+        is_empty = not (node[name] or isinstance(node[name], Text))  # and so asks for nothing
         if meant and (meant not in node or meant == name or record == _TASK):
             message = f"'{name}' is not a field that the platform has here, so it has no effect"
-            self.faults.append(Fault("misspelt-field", position, key, message, fix, rule="VALID-13", meant=meant))
-        elif not name.endswith("_task") and self._form is not Form.DBX:
+            fault = Fault("misspelt-field", position, key, message, fix, rule="VALID-13")
+            self.faults.append(replace(fault, severity="info") if is_empty else replace(fault, meant=meant))
+        elif not is_empty and not name.endswith("_task") and self._form is not Form.DBX:
             message = f"'{name}' is not a field that wouldrun knows here"
             fix = "Remove it, unless it is new to the API."
             self.faults.append(Fault("unknown-field", position, key, message, fix, rule="VALID-13"))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from wouldrun.model.errors import Fault
 from wouldrun.model.fields import CLUSTER_FIELDS
 from wouldrun.model.job import Form, Job, Task, is_unknown
@@ -44,7 +46,9 @@ def setting_faults(job: Job) -> Iterator[Fault]:
             yield from _alert_faults(task, task.key)
         # A job of the first API, with no list of tasks, is often one layer of a template.
         if job.form in _WHOLE and "tasks" in job.settings and (task.kind in _NEEDED or task.kind in _NEED_COMPUTE):
-            yield from _task_faults(task)
+            # A bundle's Python code may supply what a task lacks.
+            is_open = any(note.rule == "BUNDLE-2" for note in job.notes)
+            yield from (replace(each, severity="info") if is_open else each for each in _task_faults(task))
 
 
 def _invalid(owner: Job | Task, key: str | None, field: str, message: str, fix: str, rule: str) -> Fault:

@@ -63,7 +63,9 @@ def _schedule_faults(trigger: Trigger) -> Iterator[Fault]:
         try:
             if not any(days_from(parse_cron(expression), Day(FIRST_YEAR, 1, 1))):
                 fix = "Name a day that exists. To keep a job from starting, set pause_status to PAUSED."
-                yield _invalid(position, f"{start} never fires", fix, "SCHED-1", "warning")
+                yield _invalid(
+                    position, f"{start} never fires", fix, "SCHED-1", "info" if trigger.paused else "warning"
+                )
         except Refusal as refusal:
             yield _invalid(position, f"{start} is not valid: {refusal.problem}", refusal.fix, "SCHED-1")
     if isinstance(zone, Text) and trigger.zone is None and not is_open(zone):

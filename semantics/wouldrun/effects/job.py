@@ -23,6 +23,8 @@ _KINDS = {"on_failure": Kind.ALERTING, "worst_case_seconds": Kind.DURATION, "par
 def effects_of(edit: Edit, *, with_measures: bool = True) -> list[Effect]:
     """Sets `edit.undecided` if some may be missing. `diff` has the measures already."""
     old, new, both = edit.old, edit.new, None
+    if any(each.job.was_refused for each in (old, new)):
+        return []
     effects = [*trigger_effects(edit), *_of_tasks(edit), *_of_alerts(edit)]
     try:
         if old.can_be_evaluated and new.can_be_evaluated:

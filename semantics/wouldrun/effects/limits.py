@@ -1,6 +1,6 @@
 """What an edit does to timeouts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import inf
 
@@ -11,7 +11,7 @@ from wouldrun.analysis.diff import Comparison
 from wouldrun.checks.subject import Subject
 from wouldrun.effects.edit import Edit
 from wouldrun.effects.effect import Direction, Effect, Kind
-from wouldrun.model.durations import format_duration
+from wouldrun.model.durations import format_duration, roughly
 from wouldrun.model.job import Job, Task, is_unknown
 from wouldrun.model.scenario import Script
 from wouldrun.model.status import STARTED
@@ -69,6 +69,22 @@ def limit_effects(edit: Edit, both: Comparison | None) -> Iterator[Effect]:
             effect = edit.effect(Kind.LIMITS, direction, message, [after.key], other.position("timeout_seconds"))
             is_shown = both and direction is Direction.WORSE and not after.condition
             yield _shown(edit, effect, both, _taking(both, after.key, length) if both and is_shown else None)
+
+
+def by_history(effect: Effect, edit: Edit, usual: Mapping[str, float | None], of_run: float | None) -> Effect:
+    """A new or shorter timeout is worse too below the seconds that its task, or a run, usually takes."""
+    if effect.kind is not Kind.LIMITS or effect.direction is Direction.WORSE:
+        return effect
+    levels = [
+        (old.body.timeout_ms, new.body.timeout_ms, usual.get(new.key))
+        for old, new in edit.pairs
+        if [new.key] == effect.task_keys
+    ]
+    for old, new, length in levels or [(edit.old.job.timeout_ms, edit.new.job.timeout_ms, of_run)]:
+        if length and 0 < new < min(old or inf, length * 1000):
+            message = f"{effect.message}, below the {roughly(length)} that it usually takes in the history"
+            return replace(effect, direction=Direction.WORSE, message=message)
+    return effect
 
 
 def _taking(both: Comparison, key: str, length: int) -> list[Replay] | None:

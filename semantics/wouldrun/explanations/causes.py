@@ -114,7 +114,8 @@ def reason(cause: Cause) -> str:
         case Why.ATTEMPTS, (policy, attempts):
             return _attempts(policy, attempts)
         case Why.RECORDED, (status,):
-            return f"{ENDED[status]}, as recorded"
+            so_far = {TaskStatus.RUNNING: "is still running", TaskStatus.BLOCKED: "has not started yet"}
+            return f"{so_far.get(status, ENDED[status])}, as recorded"
         case Why.SCRIPTED_RESULT, (status,):
             return f"{ENDED[status]} as scripted, so it has no outcome"
         case Why.NOT_YET_STARTED, (stop,):

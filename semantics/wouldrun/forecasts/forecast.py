@@ -53,7 +53,9 @@ def forecast(plan: Plan, runs: OwnRuns, asked: Asked) -> Forecast:
     lengths = np.sort(ends[is_green])
     chances = {status.value: logic.share(sampler.ending.statuses.get(status, logic.false)) for status in RunStatus}
     chances = {name: chances[name] for name in (*map(str, _ALWAYS), *chances) if chances[name] or name in _ALWAYS}
-    fails, silent = logic.share(logic.not_(failures.is_green)), logic.share(failures.is_silent)
+    timed_out = sampler.ending.statuses.get(RunStatus.TIMEDOUT, logic.false)
+    fails = logic.share(logic.not_(failures.is_green))
+    silent = logic.share(logic.any((failures.is_silent, logic.all((timed_out, logic.not_(failures.is_heard))))))
     within = None
     if asked.within_ms is not None:
         within = Within(seconds(asked.within_ms), int((lengths <= asked.within_ms).sum()) / asked.samples)

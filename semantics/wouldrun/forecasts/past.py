@@ -68,7 +68,7 @@ def learn(job: Job, graph: Graph, records: Sequence[Record]) -> Past:
                     past.branches.setdefault(key, {})[day] = branch == "true"
             elif task and (tries := _tries(some)):
                 past.tries.setdefault(key, {})[day] = (
-                    _iterations(job, task, some[-1], tries[-1]) if task.for_each else [tries]
+                    _iterations(job, _as_recorded(task, record), some[-1], tries[-1]) if task.for_each else [tries]
                 )
         shape = (
             id(own),
@@ -123,6 +123,12 @@ def _tries(entries: list[Entry]) -> Tries:
         if each.status
     )
     return (*[Try(TaskStatus.FAILED, None)] * unlisted, *listed)
+
+
+def _as_recorded(loop: Task, record: Record) -> Task:
+    """Its inputs, concurrency and retries may have been edited since. A system table does not have them."""
+    recorded = (each.for_each for each in record.job.tasks if each.key == loop.key and each.for_each)
+    return replace(loop, for_each=next(recorded, loop.for_each))
 
 
 def _iterations(job: Job, task: Task, entry: Entry, whole: Try) -> list[Tries]:

@@ -166,6 +166,11 @@ class Job(Struct, frozen=True, kw_only=True, dict=True):
         return bool(self.triggers)
 
     @property
+    def was_refused(self) -> bool:
+        """None of it was read, since only a part could have been."""
+        return not self.settings and any(fault.check == "unresolved-variable" for fault in self.faults)
+
+    @property
     def is_paused(self) -> bool:
         return bool(self.triggers) and all(trigger.paused for trigger in self.triggers)
 

@@ -29,6 +29,7 @@ class Document(Struct, frozen=True):
     faults: tuple[Fault, ...] = ()
     is_terraform_code: bool = False  # then `file` may be a folder, and there is no `root`
     is_embedded: bool = False  # in a scenario file
+    is_source_of_scenarios: bool = False  # their file means the same whatever target the environment names
     is_before_apply: bool = False  # of the two versions that a Terraform plan holds
 
     @property
@@ -75,7 +76,8 @@ def read_sources(
         bundle = Bundle(root, file, texts, form, document.files, document.faults)
         known = bundle.variable_names() if variables else []
         _require_known(variables, known, file, shared_variables)
-        target, variables = target or bundle.target_from_environment(), split_flags(variables, known)
+        target = target or (None if document.is_source_of_scenarios else bundle.target_from_environment())
+        variables = split_flags(variables, known)
         if not every_target or not bundle.targets:
             return [replace(bundle.resolve(target, variables), variables=tuple(known))]
         first = target or bundle.default_target()

@@ -72,7 +72,7 @@ def definition_in(fields: Mapping[str, Item], holder: Document) -> Document | No
     document = open_document(os.path.join(".", path) if path == "-" else path, holder.files)
     if document.is_scenario_file:
         raise fields["source"].error("'source' must name a job file or a bundle, not a scenario file")
-    return document
+    return replace(document, is_source_of_scenarios=True)
 
 
 def sources_of(document: Document, flags: Selection, *, surveying: bool = False) -> list[Source]:

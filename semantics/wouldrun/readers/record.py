@@ -23,6 +23,10 @@ _CODES = {
     "MAX_CONCURRENT_RUNS_EXCEEDED": _SKIPPED,
     "MAX_JOB_QUEUE_SIZE_EXCEEDED": _SKIPPED,
 }
+_SHAPING = (
+    *((name,) for name in ("depends_on", "run_if", "max_retries", "disabled")),
+    *(("for_each_task", *path) for path in (["inputs"], ["concurrency"], ["task", "max_retries"])),
+)
 _STATUSES = dict(TaskStatus.__members__)
 
 
@@ -85,8 +89,9 @@ def read_record(root: Node, file: str, jobs: dict[object, Job] | None = None) ->
 
 
 def _shape(run: Map, latest: Mapping[str, Map]) -> object:
-    fields = ("depends_on", "run_if", "max_retries", "disabled")
-    return str(run.get("run_name")), *(f"{key}{[latest[key].get(name) for name in fields]}" for key in sorted(latest))
+    return str(run.get("run_name")), *(
+        f"{key}{[dig(latest[key], *path) for path in _SHAPING]}" for key in sorted(latest)
+    )
 
 
 def _job(run: Map, latest: Mapping[str, Map]) -> Job:

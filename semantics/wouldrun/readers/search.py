@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 
 from msgspec import Struct
@@ -63,6 +63,8 @@ class Skipped(Struct, frozen=True):
 
     position: Position
     message: str
+    job: str | None = None  # of Terraform that cannot be worked out
+    texts: tuple[str, ...] = ()  # all that such a job rests on, which tells whether it was edited
 
 
 def find_jobs(
@@ -170,7 +172,7 @@ def _search(
             else:
                 yield from _searched(
                     code[0] if path == parent and root_file(parent, files) else path,
-                    replace(selection, variables={**selection.variables, **set_by_callers.get(path, {})}),
+                    replace(selection, variables={**set_by_callers.get(path, {}), **selection.variables}),
                     files,
                     in_bundle=bool(above),
                     is_code=path == parent,
@@ -198,6 +200,14 @@ def _set_by_callers(folders: Sequence[tuple[str, list[str]]], files: Files) -> d
             for folder, name in module_arguments(path, files):
                 found.setdefault(folder, {})[name] = place(Text(f"${{var.{name}}}"), path)
     return found
+
+
+def _texts_around(paths: Iterable[str], files: Files) -> tuple[str, ...]:
+    """Those of the Terraform files in the folders of these ones."""
+    folders = sorted({os.path.dirname(path) for path in paths if files.is_file(path)})
+    endings = (".tf", ".tf.json", ".tfvars", ".tfvars.json")
+    names = (name for folder in folders for name in files.glob(folder, "*.tf*") if name.endswith(endings))
+    return tuple(files.data(name).decode(errors="replace") for name in names if files.is_file(name))
 
 
 def _not_text(path: str, files: Files) -> Skipped | None:
@@ -230,9 +240,10 @@ def _searched(
             for fault in job.faults
             if fault.check == "unresolved-variable" and job.form in (Form.TERRAFORM_CODE, Form.TERRAFORM_JSON)
         }
-        yield from (
-            Skipped(fault.position, f"job '{key}': {fault.message}. {fault.fix}") for key, fault in unread.items()
-        )
+        for key, fault in unread.items():
+            callers = (each.file for each in selection.variables.values() if isinstance(each, Text))
+            texts = _texts_around([fault.position.file, *callers], files)
+            yield Skipped(fault.position, f"job '{key}': {fault.message}. {fault.fix}", key, texts)
         found = replace(found, keys=frozenset(job.key for job in jobs) - unread.keys()) if unread else found
         if any(map(found.jobs, found.sources)):
             yield found

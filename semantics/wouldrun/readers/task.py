@@ -38,7 +38,7 @@ def read_task(settings: Map, key: str, fields: Fields, ids: Mapping[str, str], d
         facts = Facts(duration_ms=parse_duration(takes))
         loop = loop and replace(loop, task=replace(loop.task, facts=facts))
         if facts.duration_ms is None:
-            fields.wrong(takes, "takes", "a duration, such as 10m")
+            fields.wrong(takes, "takes", "a duration, such as 10m", needed=False)
     own = body.get("inputs") if body and loop else body
     return Task(
         key=key,

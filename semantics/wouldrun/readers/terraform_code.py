@@ -177,10 +177,16 @@ class Module:
             problem = f"job '{key}' is changed by an override.tf.json, which is not read"
             return refused(key, position_of(key), problem, Form.TERRAFORM_CODE)
         try:
-            job = job_of(key, self._block(bodies[0]), ids, Form.TERRAFORM_CODE)
+            block = self._block(bodies[0])
         except _Computed as computed:
             problem = f"its {computed.name} blocks are computed, and part of a job would give wrong answers"
             return refused(key, position_of(computed.block), problem, Form.TERRAFORM_CODE)
+        if block.get("count") == "0":
+            for name in ("schedule", "trigger", "continuous"):
+                block.pop(name, None)
+            note = Note("TERRAFORM-1", "Its count is 0, so it is not deployed, and nothing starts it.")
+            return replace(job_of(key, block, ids, Form.TERRAFORM_CODE), notes=(note,))
+        job = job_of(key, block, ids, Form.TERRAFORM_CODE)
         repeated = [name for name in bodies[0].attributes if name in ("count", "for_each")]
         text = "This stands for each of its instances, and what differs between them is unknown."
         return replace(job, notes=tuple(Note("TERRAFORM-1", f"The resource has {name}. {text}") for name in repeated))

@@ -139,7 +139,9 @@ def _block(values: Map, unknown: Node, written: Node, plan: "_Configuration", mo
     for name in dict.fromkeys([*values, *(unknown if isinstance(unknown, Map) else ())]):
         value, pending, expression = values.get(name), dig(unknown, name), dig(written, name)
         if pending == "true":
-            if (name not in _COMPUTED or dig(expression, "references")) and "new_cluster" not in path:
+            if (
+                name not in _COMPUTED or (name == "id" and path[1:]) or dig(expression, "references")
+            ) and "new_cluster" not in path:
                 block[name] = plan.reference(expression, module, [*path, name], values)
         elif isinstance(value, Seq):
             items = Seq()

@@ -37,5 +37,6 @@ def jobs_report(answer: Jobs) -> list[Section]:
     title = counted(len(rows), "job") + f", under {listing(targets)}" * bool(targets)
     return [
         [Heading(title), Grid(_HEADERS, rows)],
+        [Prose("The budget ran out, so findings may be missing. --budget gives it longer.")] * (not answer.complete),
         [Prose(f"{each.position}: skipped: {each.message}") for each in answer.skipped],
     ]

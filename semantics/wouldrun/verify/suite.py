@@ -84,7 +84,10 @@ def verify_case(plan: Plan, case: Case, rules: RuleSet | None, parameters: Mappi
         position=case.position,
         outcome=Grade.FAILED if problems else Grade.PASSED,
         problems=problems,
-        command=plan.job.command(flags),
+        # `run` does not show firings, and the problem lists them.
+        command=None
+        if problems and all(each.message.startswith("firings:") for each in problems)
+        else plan.job.command(flags),
         notes=[note for each in (run, *run.repairs) for note in each.notes],
     )
 

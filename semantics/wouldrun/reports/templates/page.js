@@ -1,6 +1,7 @@
 // Everything on the page is drawn from `state`, and `go` is the only way to change it.
 
 let state, runs;
+let placeInOverview = 0;
 const usualRuns = new Map();
 const fill = (id, children) => byId(id).replaceChildren(...element("div", {}, children).childNodes);
 
@@ -22,7 +23,7 @@ function followAddress() {
 
 function show(next, unknown) {
   const before = state;
-  const focused = document.activeElement;
+  const [focused, scrolled] = [document.activeElement, scrollY];
   state = next;
   byId("trouble").hidden = !unknown.length;
   byId("trouble").textContent = `The address has ${listing(unknown.map((each) => `"${each.slice(0, 80)}"`))}, which this page does not know. The rest is shown.`;
@@ -31,6 +32,10 @@ function show(next, unknown) {
   byId("overview").hidden = Boolean(state.frame);
   if (state.frame) showRun(before);
   else fill("overview", overviewPanel(state.job));
+  if (before && state.job !== before.job) {
+    if (!before.job) placeInOverview = scrolled;
+    scrollTo(0, state.job ? 0 : placeInOverview);
+  }
   // What had the focus may have been drawn again, or be gone.
   if (before && focused !== document.body && !focused.checkVisibility()) {
     const again = (focused.id && byId(focused.id)) || (state.frame && boxWith(state.task)?.node) || document.querySelector("h1");
@@ -69,7 +74,9 @@ function showRun(before) {
 function showVerdict(run) {
   const [top] = runs;
   const isKey = top.frame.tasks.some((task) => top.reason.startsWith(task.key));
-  const child = run === top ? "" : run.exists ? ` This child's run is ${run.status}: ${run.reason}.` : " This child's run does not start.";
+  const hiding = runs.slice(1).filter((each) => each.exists && each.status === "SUCCESS_WITH_FAILURES");
+  const hidden = hiding.length ? ` A task did fail in the run of ${listing(hiding.map((each) => each.frame.prefix.slice(0, -1)))}, which counts as a success.` : "";
+  const child = run === top ? hidden : run.exists ? ` This child's run is ${run.status}: ${run.reason}.` : " This child's run does not start.";
   byId("verdict").dataset.status = top.status;
   byId("run-status").textContent = `Run: ${signed(top.status)}`;
   byId("run-reason").textContent = `${isKey ? top.reason : top.reason[0].toUpperCase() + top.reason.slice(1)}.${child}`;

@@ -199,5 +199,5 @@ function overviewPanel(refused) {
   const rows = data.jobs.map(row);
   const head = element("tr", {}, rows[0].map(([name]) => element("th", {}, name)));
   const body = rows.map((cells) => element("tr", {}, cells.map(([name, cell]) => element("td", { "data-name": name }, cell))));
-  return [element("table", {}, element("thead", {}, head), element("tbody", {}, body))];
+  return [partial(data.jobs.every((job) => job.checked)), element("table", {}, element("thead", {}, head), element("tbody", {}, body))];
 }
