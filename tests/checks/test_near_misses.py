@@ -321,3 +321,10 @@ UNCERTAIN = {
 def test_what_is_not_certain_fails_no_pipeline(write, name):
     result = cli("check", write(name, UNCERTAIN[name]))
     assert (result.exit_code, "Checked 1 job" in result.stdout) == (0, True)
+
+
+def test_the_leaf_is_advised_whatever_compute_the_masking_task_has():
+    (found,) = wouldrun.check(
+        definition(task("a", **ON_CLUSTER), task("b", "a", run_if="ALL_DONE", **ON_CLUSTER))
+    ).findings[:1]
+    assert (found.check, found.fix[:15]) == ("masked-failure", "Add a leaf task")

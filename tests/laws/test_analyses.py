@@ -2,6 +2,7 @@
 
 import copy
 from itertools import product
+from unittest.mock import patch
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +12,7 @@ from tests.support import oracle
 from tests.support.brute_force import branchings, choices, every_scenario, failures, longest, minimal
 from tests.support.generators import RUN_IFS, jobs, one_of, rule_sets
 from tests.support.jobs import statuses
+from wouldrun.checks.subject import Subject
 
 small_jobs = jobs(most=6)
 STATUSES = ["SUCCESS", "FAILED", "TIMEDOUT", "EXCLUDED", "UPSTREAM_FAILED", "DISABLED"]
@@ -219,3 +221,15 @@ def test_the_public_strategy_stays_within_the_space(job, data):
     loaded = wouldrun.load(job)
     run = wouldrun.simulate(loaded, data.draw(wouldrun.strategies.scenarios(loaded)))
     assert statuses(run) in [played.statuses for _, played in every_scenario(job, "documented")]
+
+
+@given(jobs(), rule_sets)
+def test_the_checks_that_a_plain_job_is_spared_would_find_nothing(job, rules):
+    special = ("run_if", "disabled", "condition_task", "for_each_task")
+    tasks = [{name: value for name, value in each.items() if name not in special} for each in job["tasks"]]
+    edges = ([{"task_key": edge["task_key"]} for edge in each.get("depends_on", [])] for each in tasks)
+    plain = job | {"tasks": [each | {"depends_on": some} for each, some in zip(tasks, edges, strict=True)]}
+    for each in (job, plain):
+        with patch.object(Subject, "is_plain", False):
+            expected = wouldrun.check(each, rules=rules).findings
+        assert wouldrun.check(each, rules=rules).findings == expected

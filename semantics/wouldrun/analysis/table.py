@@ -35,7 +35,7 @@ ANY = "any"
 # The choice in each column, each task's status (none in a summary), and the run's. None: its child run never starts.
 Cells = tuple[Sequence[str], Sequence[TaskStatus | None], RunStatus]
 Name = TypeVar("Name")
-_CHUNK = 4096
+_MOST_ROWS, _MOST_CELLS = 4096, 1 << 21  # at once, which bounds the memory and the time past the budget
 
 
 class Row(Struct, frozen=True):
@@ -105,6 +105,7 @@ class Rows:
         self._witnesses = Witnesses(self._search, model)
         self.notes = [*self._surprises(), *notes_on([model], self._search, self._other_answer)]
         self.cut_by: str | None = None
+        self.chunk_size = min(_MOST_ROWS, _MOST_CELLS // len(self.task_keys))
 
     def _other_answer(self, rules: Rules) -> str | None:
         model, theirs = self._model, self._model.under(rules)
@@ -163,7 +164,7 @@ class Rows:
         combinations = product(*(range(len(choice.options)) for choice in self._choices))
         # Where a condition also reads how tasks ended, some of its combinations make the same row.
         seen: set[Sequence[str]] | None = set() if self._model.paths.states else None
-        while chunk := list(islice(combinations, _CHUNK)):
+        while chunk := list(islice(combinations, self.chunk_size)):
             self._search.check_time()
             values = {
                 node: int.from_bytes(bytes(map(index.__eq__, picks)))
@@ -181,7 +182,7 @@ class Rows:
         while not out_of_time:
             chunk: list[tuple[list[str], Inputs]] = []
             try:
-                chunk.extend(islice(rows, size := min(size * 4, _CHUNK)))
+                chunk.extend(islice(rows, size := min(size * 4, self.chunk_size)))
             except OutOfTime:
                 out_of_time = True
             if not chunk and not out_of_time:

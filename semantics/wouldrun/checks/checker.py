@@ -57,6 +57,12 @@ _OF_BEHAVIOUR = (
     data_flow.missing_dependency,
     data_flow.write_race,
 )
+_NOT_OF_PLAIN_JOBS = (
+    by_default.fails_by_default,
+    behaviour.never_runs,
+    behaviour.value_may_be_missing,
+    disputed.disputed_behaviour,
+)
 _HINTS_OF_BEHAVIOUR = (
     alerting.silent_failure,
     alerting.timeout_silences_handler,
@@ -92,7 +98,9 @@ def _survey(subject: Subject, check: str) -> dict[tuple[str, str | None], bool]:
 
 
 def _findings(subject: Subject, hints: Sequence[_Check]) -> tuple[list[Finding], bool]:
-    findings, complete = _run(subject, [*_OF_THE_TEXT, *_OF_BEHAVIOUR, *hints])
+    needless = _NOT_OF_PLAIN_JOBS if subject.is_plain else ()
+    of_behaviour = (check for check in _OF_BEHAVIOUR if check not in needless)
+    findings, complete = _run(subject, [*_OF_THE_TEXT, *of_behaviour, *hints])
     return [*_faults(subject, _miswired(subject)), *findings], complete
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wouldrun.checks.finding import Finding
 from wouldrun.checks.subject import Subject
 from wouldrun.model.job import Dependency, Task
-from wouldrun.model.source import Text, place
+from wouldrun.model.source import Map, Text, place
 from wouldrun.model.status import HANDLERS, RunIf, RunStatus, TaskStatus
 from wouldrun.model.words import listing
 from wouldrun.rules.notifications import FAILURE
@@ -110,7 +110,7 @@ def _finding(
     ]
     leaf = Task(
         key=f"{task.key}_leaf",
-        settings=task.settings,
+        settings=place(Map(), task.settings.file, task.settings.mark),
         kind="dashboard_task",  # any type that runs code and needs no cluster
         depends_on=tuple(edges),
         run_if=RunIf.NONE_FAILED,

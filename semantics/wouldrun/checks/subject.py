@@ -17,7 +17,7 @@ from wouldrun.model.graph import Graph
 from wouldrun.model.job import Job, Task
 from wouldrun.model.scenario import Script
 from wouldrun.model.source import Position, Text
-from wouldrun.model.status import STARTED, Outcome, RuleSet, TaskStatus
+from wouldrun.model.status import STARTED, Outcome, RuleSet, RunIf, TaskStatus
 from wouldrun.symbolic.commands import setting_flags
 from wouldrun.symbolic.model import Model
 from wouldrun.symbolic.paths import Frame
@@ -58,6 +58,19 @@ class Subject:
     @property
     def can_be_evaluated(self) -> bool:
         return not any(fault.blocking for fault in self.faults)
+
+    @property
+    def is_plain(self) -> bool:
+        """Most jobs only wait for successes, and then there is no need to build their scenarios."""
+        return (
+            self.job.max_concurrent_runs != 0
+            and not self.job.has_durations
+            and all(task.run_if is RunIf.ALL_SUCCESS for task in self.job.tasks)
+            and not any(
+                task.disabled or task.condition or task.for_each or task.child or task.templates
+                for task in self.job.tasks
+            )
+        )
 
     @cached_property
     def plan(self) -> Plan:
@@ -129,9 +142,8 @@ class Subject:
                 return f"{text} Then check again."
             top = job if job.key == self.job.key else replace(self.job, children={**self.job.children, job.key: job})
             after = self.survey(Subject(top, self.around), check)
-            if (check, key) not in after and after.items() <= self._known(check).items() | {
-                (name, False) for name in after
-            }:
+            warnings = (name for name, warns in after.items() if warns)
+            if (check, key) not in after and all(self._known(check).get(name) for name in warnings):
                 return text
         return otherwise
 

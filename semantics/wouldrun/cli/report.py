@@ -1,3 +1,4 @@
+import gc
 import os
 
 import click
@@ -38,6 +39,8 @@ def command(source: str, flags: SourceFlags, path: str, force: bool, budget: flo
         reading = replace(reading_of(settings, policy, None, False, **keywords), should_stop=should_stop)
         inputs = CheckInputs([source], reading)
         checked = run_checks(inputs, inputs.items, policy)
+        del inputs
+        gc.collect()  # the checks have their own copy of a large job, and the page needs the room
     html, complete = finished(studied, should_stop, None if checked and checked.errors else checked)
     if path == "-":
         write(html)

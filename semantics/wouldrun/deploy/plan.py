@@ -20,7 +20,7 @@ class Plan(Struct, frozen=True, dict=True):
 
     @cached_property
     def precedents(self) -> dict[object, Any]:
-        """What the evaluator keeps from one run to the next."""
+        """What is kept from one run to the next."""
         return {}
 
 

@@ -31,6 +31,7 @@ PLURALS = {
     did: did.replace("was ", "were ").replace("is ", "are ").replace("ends", "end").replace("starts", "start")
     for did in (*ENDED.values(), "was true", "was false")
 }
+_VERDICT = Why.VERDICT  # nearly every cause, and a member is slow to look up
 MISSING_VALUE = "needs {}, which was never set: "
 # `{}` stands for what the tasks to blame did.
 RUN_TEMPLATES = {
@@ -106,7 +107,7 @@ def _verdict(cause: Cause) -> str:
 
 
 def reason(cause: Cause) -> str:
-    if cause.why is Why.VERDICT:
+    if cause.why is _VERDICT:
         return _verdict(cause)
     match cause.why, cause.details:
         case Why.RUN_STATUS, (status, leaves):

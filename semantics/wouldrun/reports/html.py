@@ -1,5 +1,6 @@
 """The templates of the pages, in which a user's text stays text."""
 
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 MARK = '<meta name="generator" content="wouldrun">'
@@ -13,5 +14,5 @@ def rendered(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": msgspec.to_builtins}
     return environment.get_template(template).render(**values)

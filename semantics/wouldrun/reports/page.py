@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import msgspec
 from msgspec import Struct
 
 from wouldrun.analysis.duration import Duration
@@ -39,7 +38,7 @@ class Studied(Struct, kw_only=True):
 
 
 def as_page(title: str, jobs: Sequence[Studied]) -> str:
-    return rendered("page.html", title=title, data=msgspec.to_builtins({"words": WORDS, "jobs": list(map(_job, jobs))}))
+    return rendered("page.html", title=title, data={"words": WORDS, "jobs": list(map(_job, jobs))})
 
 
 def _job(studied: Studied) -> Data:

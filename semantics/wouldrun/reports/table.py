@@ -14,7 +14,6 @@ from wouldrun.reports.data import compact_json
 from wouldrun.reports.markdown import as_markdown, table_lines
 from wouldrun.reports.terminal import aligned, as_text, one_line
 
-_CHUNK = 4096
 _SYMBOLS: dict[TaskStatus | None, tuple[str, str]] = {
     TaskStatus.SUCCESS: (".", "succeeds"),
     TaskStatus.FAILED: ("F", "fails"),
@@ -39,9 +38,9 @@ _VERBS = {
 }
 
 
-def _chunks(cells: Iterable[Cells]) -> Iterator[list[Cells]]:
+def _chunks(rows: Rows, cells: Iterable[Cells]) -> Iterator[list[Cells]]:
     remaining = iter(cells)
-    while chunk := list(islice(remaining, _CHUNK)):
+    while chunk := list(islice(remaining, rows.chunk_size)):
         yield chunk
 
 
@@ -68,7 +67,7 @@ def table_csv(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(map(one_line, _headers(rows)))
     yield header.getvalue()
-    for chunk in _chunks(cells):
+    for chunk in _chunks(rows, cells):
         yield (
             "\n".join([",".join([*choices, *_named(statuses), status]) for choices, statuses, status in chunk]) + "\n"
         )
@@ -79,7 +78,7 @@ def table_json(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
         compact_json({"version": 1, "job": rows.job, "rules": rows.rules, "including": rows.including})[:-1]
         + ', "rows": ['
     )
-    for number, chunk in enumerate(_chunks(cells)):
+    for number, chunk in enumerate(_chunks(rows, cells)):
         yield "," * bool(number) + ",".join(f"\n  {compact_json(rows.row(each))}" for each in chunk)
     yield ("\n], " + compact_json({"complete": not rows.cut_by, "cut_by": rows.cut_by, "notes": rows.notes})[1:] + "\n")
 
@@ -87,7 +86,7 @@ def table_json(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
 def table_markdown(rows: Rows, cells: Iterable[Cells]) -> Iterator[str]:
     yield as_markdown([_opening(rows)]) + "\n"
     count = 0
-    for chunk in _chunks(cells):
+    for chunk in _chunks(rows, cells):
         lines = table_lines(
             _headers(rows), ([*choices, *_named(statuses), status] for choices, statuses, status in chunk)
         )
@@ -100,7 +99,7 @@ def table_text(rows: Rows, cells: Iterable[Cells], width: int) -> Iterator[str]:
     """Whole words if they fit, else a symbol for each task, else each row in a sentence."""
     yield as_text([_opening(rows)], width)
     count = 0
-    for chunk in _chunks(cells):
+    for chunk in _chunks(rows, cells):
         lines = None if rows.form == "summary" else _in_full(rows, chunk, width) or _in_symbols(rows, chunk, width)
         yield "\n" + ("\n".join(lines) + "\n" if lines else as_text([_in_sentences(rows, chunk)], width))
         count += len(chunk)

@@ -8,24 +8,21 @@ from wouldrun.rules.logic import BOOLEANS, Bit, Cases, Logic
 from wouldrun.rules.rule_sets import Rules
 from wouldrun.rules.run_if import FAILED_OR_CANCELED
 
+_ONLY = {status: {status: True} for status in TaskStatus}
+
 
 def needs_repair(
     logic: Logic[Bit], rules: Rules, graph: Graph, statuses: Mapping[str, Cases[TaskStatus, Bit]]
 ) -> dict[str, Bit]:
     """Whether each task is in the default repair set."""
     unsuccessful = dict.fromkeys(graph.tasks, logic.false)
-    for key in graph.tasks:
-        if not FAILED_OR_CANCELED.isdisjoint(statuses[key]):
-            unsuccessful[key] = logic.any(
-                [bit for status, bit in statuses[key].items() if status in FAILED_OR_CANCELED]
-            )
-    excluded = TaskStatus.EXCLUDED
-    if not rules.documented or not any(excluded in each for each in statuses.values()):
+    failing = [key for key in graph.tasks if not FAILED_OR_CANCELED.isdisjoint(statuses[key])]
+    for key in failing:
+        unsuccessful[key] = logic.any([bit for status, bit in statuses[key].items() if status in FAILED_OR_CANCELED])
+    if not rules.documented:
         return unsuccessful
-    tainted: dict[str, Bit] = {}
-    selected = dict(unsuccessful)
-    for task in graph.order:
-        key = task.key
+    excluded, tainted, selected = TaskStatus.EXCLUDED, dict(unsuccessful), dict(unsuccessful)
+    for key in sorted(graph.descendants(failing), key=graph.rank.__getitem__):
         below_failure = logic.any(map(tainted.__getitem__, graph.parents[key]))
         tainted[key] = logic.any((unsuccessful[key], below_failure))
         if excluded in statuses[key]:
@@ -34,7 +31,7 @@ def needs_repair(
 
 
 def repair_set(rules: Rules, graph: Graph, statuses: Mapping[str, TaskStatus]) -> list[str]:
-    selected = needs_repair(BOOLEANS, rules, graph, {key: {status: True} for key, status in statuses.items()})
+    selected = needs_repair(BOOLEANS, rules, graph, {key: _ONLY[status] for key, status in statuses.items()})
     return [key for key, needed in selected.items() if needed]
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
+from itertools import islice
 from operator import and_
 
 from wouldrun.symbolic.circuit import FALSE, mask_of
 from wouldrun.symbolic.samples import Samples, bits
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop, Solver, never
 from wouldrun.symbolic.space import Inputs, Space
+
+_MOST_BITS = 1 << 27  # gates times tasks that are tried at once, which bounds the memory
 
 
 class Search:
@@ -175,20 +178,26 @@ class Search:
             self._at_most[failures] = -self.space.circuit.at_least(failures + 1, list(self.failing.values()))
         return self._at_most[failures]
 
+    @property
+    def _most_alone(self) -> int:
+        return _MOST_BITS // len(self.space.circuit.gates)
+
     def _alone(self, keys: Iterable[str]) -> tuple[list[tuple[str, int]], dict[int, int], int]:
         """A scenario for each way in which one of them can fail: its key and input, the inputs' masks, and all bits."""
         ways = [(key, node) for key in keys for node in self.space.failures[key]]
         values = {node: 0 for nodes in self.space.failures.values() for node in nodes}
         return ways, values | {node: 1 << bit for bit, (_, node) in enumerate(ways)}, (1 << len(ways)) - 1
 
-    def _may_meet_alone(self, goal: int, keys: Iterable[str]) -> set[str]:
+    def _may_meet_alone(self, goal: int, keys: Collection[str]) -> set[str]:
         """Those whose failure does not plainly miss the goal, whatever the branches."""
+        if len(keys) > self._most_alone:
+            return set(keys)
         ways, values, ones = self._alone(keys)
         return {ways[bit][0] for bit in bits(ones ^ self.space.circuit.refuted([goal], values, ones))}
 
     def _meeting_alone(self, goal: int, keys: Iterable[str], flips: Inputs) -> dict[str, Inputs]:
-        """Those whose failure meets the goal on these branches."""
-        ways, values, ones = self._alone(keys)
+        """Some of those whose failure meets the goal on these branches."""
+        ways, values, ones = self._alone(islice(keys, self._most_alone))
         values |= dict.fromkeys(flips, ones)
         self.space.circuit.evaluate(self.space.circuit.cone([goal, self.valid]), values, ones)
         met = bits(mask_of(goal, values, ones) & mask_of(self.valid, values, ones))
