@@ -1,6 +1,6 @@
 """The minimal sets of tasks whose failure gives a run some status."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -78,7 +78,17 @@ class _Sets:
             return None
         return found and found[0]
 
-    def up_to(self, size: int) -> Iterator[tuple[frozenset[str], Inputs]]:
+    def _still_meeting(self, scenarios: Mapping[frozenset[str], Inputs]) -> list[frozenset[str]]:
+        """Those of another model's that meet the goal here too, and need no replay to bear them out."""
+        model, names = self._model, list(scenarios)
+        if model.space.has_gaps or not names:
+            return []
+        goal = model.circuit.all((self._goal, model.valid))
+        values, ones = _evaluated(model, list(scenarios.values()), [goal])
+        return [names[bit] for bit in bits(mask_of(goal, values, ones))]
+
+    def up_to(self, size: int, likely: Mapping[frozenset[str], Inputs] = {}) -> Iterator[tuple[frozenset[str], Inputs]]:
+        """The `likely` sets are tried all at once, which spares the solver most of its work."""
         search, goal, usual = self._search, self._goal, self._witnesses.replayers[0].surprise
         inputs = self._borne_out(frozenset(), search.find(goal, search.at_most(0)))
         if inputs is not None or (usual and usual.run.status is self._status):
@@ -91,6 +101,10 @@ class _Sets:
                 yield frozenset({key}), inputs
         for key in singles:
             search.forbid([search.failing[key]])
+        pairs = {keys: inputs for keys, inputs in likely.items() if len(keys) == 2 <= size and keys.isdisjoint(singles)}
+        for keys in self._still_meeting(pairs):
+            yield keys, pairs[keys]
+            search.forbid([search.failing[key] for key in sorted(keys)])
         for count in range(2, min(size, len(search.failing)) + 1):
             if not search.possible(goal):
                 return
@@ -127,7 +141,7 @@ def risks(
             witnesses.append(witness)
 
     def other_answer(rules: Rules) -> str | None:
-        theirs = {keys for keys, _ in _Sets(model.under(rules), search, status).up_to(size)}
+        theirs = {keys for keys, _ in _Sets(model.under(rules), search, status).up_to(size, found)}
         changes = [("are also sets", theirs - found.keys()), ("are not sets", found.keys() - theirs)]
         named = [
             (verb, ("{" + ", ".join(keys) + "}" for keys in in_order(list(some)))) for verb, some in changes if some
@@ -151,15 +165,22 @@ def risks(
     )
 
 
-def _impacts(model: Model, scenarios: Sequence[Inputs]) -> list[Impact]:
-    circuit, ones, values = model.circuit, (1 << len(scenarios)) - 1, dict[int, int]()
+def _evaluated(model: Model, scenarios: Sequence[Inputs], literals: Sequence[int]) -> tuple[dict[int, int], int]:
+    """The masks that the literals need, with a bit for each scenario, and all those bits."""
+    ones, values = (1 << len(scenarios)) - 1, dict[int, int]()
     for bit, inputs in enumerate(scenarios):
         for node in inputs:
             values[node] = values.get(node, 0) | 1 << bit
+    model.circuit.evaluate(model.circuit.cone(literals), values, ones)
+    return values, ones
+
+
+def _impacts(model: Model, scenarios: Sequence[Inputs]) -> list[Impact]:
+    circuit = model.circuit
     knock_on = (TaskStatus.UPSTREAM_FAILED, TaskStatus.UPSTREAM_CANCELED)
     stopped = [circuit.all((each.exists, circuit.any(map(each.has, knock_on)))) for each in model.tasks.values()]
     alert = failure_alert(circuit, model.ending)
-    circuit.evaluate(circuit.cone([*stopped, alert]), values, ones)
+    values, ones = _evaluated(model, scenarios, [*stopped, alert])
     # The counts are kept a binary digit to a mask, so that all the scenarios are added to at once.
     digits = [0] * len(stopped).bit_length()
     for literal in stopped:

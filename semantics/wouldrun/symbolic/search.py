@@ -10,6 +10,7 @@ from wouldrun.symbolic.samples import Samples, bits
 from wouldrun.symbolic.solver import OutOfTime, ShouldStop, Solver, never
 from wouldrun.symbolic.space import Inputs, Space
 
+_FEW = 200
 _MOST_BITS = 1 << 27  # gates times tasks that are tried at once, which bounds the memory
 
 
@@ -215,7 +216,9 @@ class Search:
         if self.samples.has_every_single_failure:
             return
         unseen = [key for key in self.failing if key in keys and key not in seen]
-        possible = set(unseen) if not unseen or "solver" in self.__dict__ else self._may_meet_alone(goal, unseen)
+        # A solver that is loaded settles a few tasks sooner than a pass over the circuit does.
+        is_few = len(unseen) <= _FEW * ("solver" in self.__dict__)
+        possible = set(unseen) if is_few else self._may_meet_alone(goal, unseen)
         left = {key: self.failing[key] for key in unseen if key in possible}
         required = [goal, self.at_most(1), self.space.circuit.any(left.values())] if left else []
         while left and self.solve(required):
