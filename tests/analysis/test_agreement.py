@@ -380,3 +380,18 @@ def test_a_difference_that_a_parameter_shows_replays_from_its_outcomes_alone():
     difference = wouldrun.diff(old, new).differences[0]
     replays = [wouldrun.simulate(old, difference.old.outcomes), wouldrun.simulate(new, difference.new.outcomes)]
     assert {each.tasks["load"].status for each in replays} == {"SUCCESS", "EXCLUDED"}
+
+
+def test_a_call_can_hang_until_a_cancel_although_its_child_takes_no_time():
+    tasks = [task("call", timeout_seconds=30, **calls("child")), task("page", "call", run_if="AT_LEAST_ONE_FAILED")]
+    loaded = family(parent=definition(*tasks), child=definition(gate("g", "1", "EQUAL_TO", "1")))
+    assert wouldrun.simulate(loaded, {"call": "timeout"}, cancel_run_at=15).tasks["page"].status == "UPSTREAM_CANCELED"
+    claim = {"when": {"tasks": {"call": "CANCELED"}}, "then": {"tasks": {"page": "started"}}}
+    assert wouldrun.prove(loaded, **claim, including="all").verdict == "refuted"
+
+
+def test_a_witness_with_a_parameter_forces_no_branch_that_the_definition_decides():
+    gates = [gate("fixed", "7", "GREATER_THAN", "10"), gate("open", "{{job.parameters.level}}", "LESS_THAN", "5")]
+    loaded = wouldrun.load(definition(*gates, parameters=[{"name": "level", "default": "7"}]))
+    witness = wouldrun.prove(loaded, then={"tasks": {"open": "SUCCESS"}}, including="all").counterexample
+    assert "fixed" not in witness.outcomes

@@ -328,3 +328,13 @@ def test_the_leaf_is_advised_whatever_compute_the_masking_task_has():
         definition(task("a", **ON_CLUSTER), task("b", "a", run_if="ALL_DONE", **ON_CLUSTER))
     ).findings[:1]
     assert (found.check, found.fix[:15]) == ("masked-failure", "Add a leaf task")
+
+
+def test_what_a_child_hides_is_said_once_in_data_that_has_no_lines():
+    def hiding(**first):
+        return definition(task("a", **first), task("b", "a", run_if="ALL_DONE", **ON_CLUSTER))
+
+    bundle = {"resources": {"jobs": {"top": hiding(**calls("child")), "child": hiding(**ON_CLUSTER)}}}
+    for job, expected in (("top", {("top", "b"), ("top", "a/b")}), (None, {("top", "b"), ("child", "b")})):
+        found = wouldrun.check(bundle, job=job).findings
+        assert {(each.job, each.task_key) for each in found if each.check == "masked-failure"} == expected

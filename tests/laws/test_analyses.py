@@ -146,8 +146,14 @@ def test_diff_finds_the_smallest_differences(pair, rules):
     }
     assert changing_the_run == minimal(failed for failed, matters in differing if matters)
     for each in diff.differences:
-        replayed(pair[0], each.old, rules)
-        replayed(pair[1], each.new, rules)
+        for job, witness in zip(pair, (each.old, each.new), strict=True):
+            if "values" in str(witness.outcomes):  # which the oracle does not take
+                assert (
+                    statuses(wouldrun.simulate(wouldrun.load(job), witness.outcomes, rules=rules))
+                    == witness.task_statuses
+                )
+            else:
+                replayed(job, witness, rules)
 
 
 def tasks_with(check, job, rules):
@@ -183,6 +189,12 @@ def test_value_may_be_missing_fires_when_a_task_can_start_without_its_supplier(j
     assert tasks_with("value-may-be-missing", job, rules) == lacking
 
 
+def is_read_below(job, masker, cause):
+    """A failure whose result a later task reads is expected, and not hidden."""
+    below = {masker, *oracle.descendants(job, masker)}
+    return any(f"tasks.{cause}.result_state" in str(each) for each in job["tasks"] if each["task_key"] in below)
+
+
 @given(small_jobs, rule_sets)
 def test_masked_failure_fires_when_one_failure_meets_only_tolerant_tasks(job, rules):
     masking = set()
@@ -199,7 +211,8 @@ def test_masked_failure_fires_when_one_failure_meets_only_tolerant_tasks(job, ru
                 if key in oracle.parents(each) and played.statuses[each["task_key"]] != "DISABLED"
             ]
             if played.statuses[key] in oracle.FAILED and all(each["run_if"] in RUN_IFS[3:] for each in below):
-                masking |= {each["task_key"] for each in below if played.tasks[each["task_key"]].attempts}
+                maskers = (each["task_key"] for each in below if played.tasks[each["task_key"]].attempts)
+                masking |= {each for each in maskers if not is_read_below(job, each, min(failed))}
     assert tasks_with("masked-failure", job, rules) == masking
 
 

@@ -1,6 +1,6 @@
 """Checking the design of every job in some sources."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -106,6 +106,16 @@ def reading_of(
     )
 
 
+def _as_the_childs(finding: Finding, jobs: Mapping[str, Job]) -> object:
+    """What tells the same finding in a check of the child job. None if it is about no child."""
+    *callers, key = (finding.task_key or "").split("/")
+    top = owner = jobs.get(finding.job or "")
+    for caller in callers:
+        child = next((task.body.child for task in owner.tasks if task.key == caller), None) if owner else None
+        owner = top.children.get(child or "") if top else None
+    return (finding.position, finding.check, owner.key, key) if callers and owner else None
+
+
 def run_checks(
     inputs: CheckInputs,
     items: Iterable[WorkItem],
@@ -159,10 +169,9 @@ def run_checks(
         for finding in subject.excused:
             comments.silence(finding, item.job)
     # What a child hides is said once, by the child, if that is checked too.
-    own = {(each.position, each.check) for each in findings.values() if "/" not in (each.task_key or "")}
-    kept = [
-        each for each in findings.values() if "/" not in (each.task_key or "") or (each.position, each.check) not in own
-    ]
+    own = {(each.position, each.check, each.job, each.task_key) for each in findings.values()}
+    jobs = {item.job.key: item.job for item in inputs.items}
+    kept = [each for each in findings.values() if _as_the_childs(each, jobs) not in own]
     judges_comments = "unused-ignore" in policy.selected - policy.ignored and seen == len(inputs.items)
     if judges_comments and saw_everything and not errors and comments.has_unused():
         kept += (policy.graded(each, None) for each in _unused(comments, inputs))

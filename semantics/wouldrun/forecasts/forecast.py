@@ -267,5 +267,7 @@ def _notes(sampler: Sampler, past: Past, no_history: Sequence[str], untimed: Seq
         )
     if sampler.queued:
         yield Note(
-            "RUNJOB-4", f"Calls to {listing(sampler.queued)} queue in the order of their tasks, and not of their times."
+            "RUNJOB-4",
+            f"Calls to {listing(sampler.queued)} queue in the order of their tasks, and not of their times. "
+            "A run that takes no time keeps no other call out.",
         )

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from wouldrun.deploy.plan import Plan
 from wouldrun.evaluator.questions import Question
+from wouldrun.evaluator.worst_case import WorstCases
 from wouldrun.forecasts.branches import Branches, asked_by, given_states
 from wouldrun.forecasts.columns import Column, Columns, Times, Whole
 from wouldrun.forecasts.draws import Days, Draws
@@ -73,7 +74,8 @@ class Sampler:
         self.paths: dict[tuple[str, str], str] = {}  # the first at which each was drawn
         self.branches = Branches(self.logic)
         self.guessed_lengths: dict[str, None] = {}
-        self.queued: dict[str, None] = {}  # the children whose calls had to wait
+        self.queued: dict[str, None] = {}  # the children whose calls had to wait, or would if they took time
+        self._rivals = WorstCases(plan.job.children, plan.child_graphs, rules)
         self._queues: dict[str, Slots] = {}
         self._work_left = limits.SAMPLED_TASKS // size
         days = self._random("").integers(len(self.days[plan.job.key].pace), size=size)
@@ -269,6 +271,8 @@ class Sampler:
         calls.append((logic.of(made), child.reached, ending))
         end = np.where(begins, child.end, np.where(is_dropped, called, stop))[rows]
         hold(np.where(begins[rows], end, free))
+        if (begins[rows] & (end == now)).any() and self._rivals.competition(frame.graph, task, None)[job.key] >= limit:
+            self.queued[job.key] = None
         statuses = unless(logic, ending.statuses, logic.not_(child.reached), RunStatus.SKIPPED)
         stopped = logic.any((logic.all((child.reached, ending.stopped)), logic.of(~begins & ~is_dropped)))
         status = np.full(logic.size, RUNNING)

@@ -114,6 +114,8 @@ class Timing:
     def _tries(self, step: Step) -> Tries:
         model, policy, bound = self._model, policy_of(step.task, self._model.rules), self._attempt_bound(step)
         (option, _), (attempts, way) = self.option(step), self.attempts(step)
+        # A call can hang until its own timeout, however quick its child.
+        bound = max(bound, policy.timeout_ms) if attempts.cut and step.task.child and not option.follows else bound
         count = attempts.count or 1
         most = count if attempts.count == 0 else FOR_EVER if policy.after_failure is None else policy.after_failure + 1
         if not (attempts.cut and option.failures):  # an option stands for each count up to the next that is told apart

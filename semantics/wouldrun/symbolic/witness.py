@@ -116,8 +116,9 @@ class Replayer:
         alone = data
         if scenario.parameters.keys() - self.model.space.scope.parameters.keys():
             # `outcomes` are replayed without the parameters too, so they name the branches that those decide.
-            taken = {key: each.run.branch for key, each in run.ended.items() if each.run.branch and key not in outcomes}
-            forced = {key: Script(branch=branch == "true") for key, branch in taken.items()}
+            reading = (task for task in self._job.tasks if any("parameters" in text for text in task.templates))
+            taken = {task.key: run.ended[task.key].run.branch for task in reading if task.key not in outcomes}
+            forced = {key: Script(branch=branch == "true") for key, branch in taken.items() if branch}
             alone = scenario_as_data(replace(scenario, outcomes=outcomes | forced))
         return Witness(alone["outcomes"], self.command(scenario), run.status, run.statuses, data)
 
