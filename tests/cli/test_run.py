@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -108,7 +109,9 @@ PROGRAM = [sys.executable, "-m", "wouldrun"]
 def endless(write):
     file = write("wide.json", definition(*(task(f"t{number}") for number in range(40))))
     command = [*PROGRAM, "table", file, "--full", "--limit", "0", "--format", "csv"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell has its background jobs ignore Ctrl-C, and their children would inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=heeding) as process:
         process.stdout.readline()
         yield process
 

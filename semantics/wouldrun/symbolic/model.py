@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 from math import prod
+from typing import Any
 
 from msgspec import Struct
 
@@ -24,7 +25,7 @@ from wouldrun.rules.tasks.if_else import Result
 from wouldrun.symbolic.circuit import FALSE, TRUE
 from wouldrun.symbolic.options import Option, attempts_of, has_retries
 from wouldrun.symbolic.paths import Frame, Paths, Step
-from wouldrun.symbolic.space import Setting, Space, Stopping
+from wouldrun.symbolic.space import Choice, Setting, Space, Stopping
 
 _MOST_COMBINATIONS = 50_000
 _CANCELED = Option(Outcome.CANCELED)
@@ -109,7 +110,7 @@ class Model:
         return {doubt: paths for doubt, pairs in found.items() if (paths := cases(self.circuit, pairs))}
 
     @cached_property
-    def usual_branches(self) -> dict[str, tuple[Script, Sequence[object]]]:
+    def usual_branches(self) -> dict[str, tuple[Script, Sequence[Choice[Any]]]]:
         """The script of each plain top-level If/else in the first scenario, with the choices that can change it."""
         steps, space = self.paths.top.steps.items(), self.space
         gates = {

@@ -161,7 +161,7 @@ class Scripter:
 
     def _run(self, frame: Frame, lengths: Mapping[str, int] | None) -> dict[str, Script]:
         keys: Collection[str] = frame.graph.tasks
-        usual: Mapping[str, tuple[Script, Sequence[object]]] = {}
+        usual: Mapping[str, tuple[Script, Sequence[Choice[Any]]]] = {}
         if not frame.prefix and not self._firmness and not lengths:
             # Most tasks of a large job have nothing to say. Those at the top that never start are dropped after the
             # replay.
