@@ -41,7 +41,7 @@ def reader(reference):
             "LIMIT-1",
         ),
     ],
-    ids=lambda value: str(value)[-30:],
+    ids=lambda value: " ".join(str(value).split())[-30:],
 )
 def test_the_line_of_a_fault(write, text, check, rule):
     text = text.replace("\n# above", "  # here")
