@@ -58,9 +58,8 @@ def schedule(
     jobs = (
         [source] if isinstance(source, Job) else open_jobs(source, selection_of(job, target, variables, job_ids), facts)
     )
-    unread = [each for each in jobs if each.was_refused]
-    if unread and not jobs[1:]:
-        plan_of(unread[0])  # raises, with the reason
+    if len(jobs) == 1 and jobs[0].was_refused:
+        plan_of(jobs[0])  # raises, with the reason
     when = start.isoformat() if isinstance(start, date) else start
     view = Period(
         int(time.time()) * 1000 if when is None else read_instant(argument("the start", when)),
@@ -74,7 +73,7 @@ def schedule(
     chosen = [
         replace(each, rules=rules_of(rules, each.rules))
         for each in jobs
-        if each.triggers or each in unread or not jobs[1:]
+        if each.triggers or each.was_refused or not jobs[1:]
     ]
     if history is not None and takes is not None:
         raise ScenarioError("give a history or the time that a run takes, not both")

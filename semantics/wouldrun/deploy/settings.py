@@ -41,14 +41,14 @@ def setting_faults(job: Job) -> Iterator[Fault]:
         fix = "Add one, such as periodic, file_arrival or table_update."
         yield _invalid(job, None, "trigger", "the trigger names no kind of event", fix, "VALID-9")
     yield from _alert_faults(job, None)
+    # A bundle's Python code may supply what a task lacks.
+    has_python = any(note.rule == "BUNDLE-2" for note in job.notes)
     for task in job.all_tasks():
         if "health" in task.settings or "webhook_notifications" in task.settings:
             yield from _alert_faults(task, task.key)
         # A job of the first API, with no list of tasks, is often one layer of a template.
         if job.form in _WHOLE and "tasks" in job.settings and (task.kind in _NEEDED or task.kind in _NEED_COMPUTE):
-            # A bundle's Python code may supply what a task lacks.
-            is_open = any(note.rule == "BUNDLE-2" for note in job.notes)
-            yield from (replace(each, severity="info") if is_open else each for each in _task_faults(task))
+            yield from (replace(each, severity="info") if has_python else each for each in _task_faults(task))
 
 
 def _invalid(owner: Job | Task, key: str | None, field: str, message: str, fix: str, rule: str) -> Fault:

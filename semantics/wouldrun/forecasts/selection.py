@@ -64,13 +64,13 @@ def _best(
         is_exact = group[1] == job.name_prefix + job.name
         return job_ids.get(str(group[0])) == job.key, is_named, is_exact, overlap
 
-    free = [each for each in groups if job_ids.get(str(each[0]), job.key) == job.key]
-    best = max(free, key=likeness, default=None)
+    fits = {each: likeness(each) for each in groups if job_ids.get(str(each[0]), job.key) == job.key}
+    best = max(fits, key=fits.__getitem__, default=None)
     is_named = best is not None and best[1] not in ("", "run")
-    if not best or not (any(likeness(best)[:2]) or (likeness(best)[3] >= 0.5 and (by_tasks or not is_named))):
+    if not best or not (any(fits[best][:2]) or (fits[best][3] >= 0.5 and (by_tasks or not is_named))):
         return None
     # One may be a development copy, or the job as it was before a redeploy, with quite other odds.
-    alike = [each for each in free if likeness(each) == likeness(best)]
+    alike = [each for each, fit in fits.items() if fit == fits[best]]
     if alike[1:]:
         raise ScenarioError(
             f"the history has runs of {listing(map(_label, alike))}, which fit job '{job.key}' equally well. "

@@ -25,7 +25,7 @@ class _Computed(Exception):
         self.block, self.name = block, name
 
 
-def code_in(folder: str, files: Files) -> list[str]:
+def _code_in(folder: str, files: Files) -> list[str]:
     """Terraform passes over hidden files, such as an editor's locks, and applies override files last."""
     return sorted((path for path in files.glob(folder, "*.tf") if not _is_hidden(path)), key=_is_override)
 
@@ -56,7 +56,7 @@ class Module:
         self.texts: dict[str, str] = {}
         self._own: list[File] = []
         self._all: list[File] = []
-        for name in dict.fromkeys([*code_in(self._folder, files), *[os.path.normpath(path)] * (path != self._folder)]):
+        for name in dict.fromkeys([*_code_in(self._folder, files), *[os.path.normpath(path)] * (path != self._folder)]):
             is_own = path == self._folder or name == os.path.normpath(path)
             try:
                 self.texts[name] = files.text(name)

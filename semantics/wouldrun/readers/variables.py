@@ -97,9 +97,8 @@ class Variables:
         self._written = {("var", name): value for name, value in values.items()}
         self._written |= {(kind, name): value for kind, some in others.items() for name, value in some.items()}
         self.unresolved: set[str] = set()
-        self.missing_fields: dict[
-            str, tuple[str, Map]
-        ] = {}  # for a reference into a variable: the field, and its mapping
+        # For a reference into a variable: the field, and the mapping that lacks it.
+        self.missing_fields: dict[str, tuple[str, Map]] = {}
         self._resolved: dict[tuple[str, str], Node] = {}
         self._resolving: list[tuple[str, str]] = []
         self._nodes = 0
